@@ -137,6 +137,9 @@ VICTIM long powers(long x) {
     return x + 1;
 }
 
+long corner[2] = {3, 4};
+VICTIM long second_coordinate(void) { return corner[1]; }
+
 static inline int sign_of(long x) {
     if (x < 0) return -1;
     return 1;
@@ -160,5 +163,6 @@ int main(void) {
     printf("%u %d %ld\n", scramble(-1u), narrow(1l << 32) == 0, widen_half(&half));
     printf("%ld %d %ld\n", take(&bits[3], 1), read_own(77), zigzag(&bits[1], 3));
     printf("%d %ld %ld\n", has_flag(1l << 40), inlines(9, 2), powers(3));
+    printf("%ld\n", second_coordinate());
     return 0;
 }

@@ -3,7 +3,7 @@
 
 use crate::Failure;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
-use vouch_driver::{Level, Pipeline, Settings, Source, Unobserved, assembly};
+use vouch_driver::{Level, Pipeline, Settings, Source, Unobserved};
 use vouch_faults::{Fault, MutationOptions, MutationTest, injector};
 use vouch_interp::{Options, Outcome};
 use vouch_ir::Module;
@@ -46,14 +46,11 @@ pub fn interpret(source: &Source, faults: &[&'static Fault]) -> Result<(), Failu
     for level in [Level::O2, Level::O0] {
         let mut module = original.clone();
         let stage = format!("after the passes of {level}");
-        pipeline(level, faults)
-            .verified()
-            .run(&mut module, &Unobserved)?;
-        let options = vouch_driver::AssemblyOptions {
-            line_tables: true,
-            ..Default::default()
-        };
-        assembly(&module, options)?;
+        let mut pipeline = pipeline(level, faults).verified();
+        pipeline.encoder.options.line_tables = true;
+        pipeline.run(&mut module, &Unobserved)?;
+        pipeline.encoder.assembly(&module)?;
+        pipeline.encode(&module, "program")?;
         if output(&module, &stage, false)? != expected {
             return Err(Failure(format!(
                 "{stage}: the program prints something else"

@@ -2,12 +2,12 @@
 
 use crate::listing::{Line, LineKind, Name, Piece, Role, Row, cut};
 use vouch_ir::{Function, Globals, Loc};
-use vouch_riscv::emit;
+use vouch_riscv::emit::text::Printer;
 
 /// `rows` are those of the function. Unwind information is left out.
 pub fn lines(function: &Function, globals: &Globals, rows: &[Row]) -> Vec<(Line, Option<usize>)> {
     let mut lines = Vec::new();
-    for (origin, text) in emit::function_in_parts(function, globals) {
+    for (origin, text) in Printer::new(globals, Default::default()).function_in_parts(function) {
         let label = |block| rows.iter().position(|row| row.block == Some(block));
         let row = origin
             .and_then(|(block, position)| Some(label(block)? + position.map_or(0, |at| at + 1)));

@@ -121,7 +121,7 @@ pub fn build<'a>(
         });
         latest = after.as_ref().unwrap_or(latest);
     }
-    if latest.stage == Stage::Framed && !report.halted {
+    if latest.stage == Stage::Expanded && !report.halted {
         let printed = catch_panic(ASSEMBLY, &report.name, || {
             assembly::lines(latest, globals, &shown.rows)
         })?;

@@ -4,6 +4,7 @@
 use serde::Serialize;
 use std::collections::HashMap;
 use std::sync::{Mutex, MutexGuard, PoisonError};
+use vouch_driver::Pass;
 use vouch_ir::text::Labels;
 use vouch_ir::{Block, Function, Module};
 use vouch_prove::{JudgedRemoval, JudgedRun, Listener, LoopInvariant, Pair, Verdict};
@@ -74,6 +75,19 @@ impl Recorder {
         Some(history.lock().unwrap_or_else(PoisonError::into_inner))
     }
 
+    /// Of a pass that changes no IR.
+    fn record_verdict(&self, function: &str, pass: &Pass, verdict: &Verdict, removes: bool) {
+        if let Some(mut history) = self.history(function) {
+            history.runs.push(RecordedRun {
+                pass: pass.name,
+                verdict: verdict.clone(),
+                evidence: Evidence::default(),
+                after: None,
+                removes,
+            });
+        }
+    }
+
     fn evidence(&self, run: &JudgedRun) -> Evidence {
         match run.verdict {
             Verdict::Proved if run.was_validated => Evidence {
@@ -121,15 +135,11 @@ impl Listener for Recorder {
     }
 
     fn removal_judged(&self, run: &JudgedRemoval) {
-        if let Some(mut history) = self.history(run.function) {
-            history.runs.push(RecordedRun {
-                pass: run.pass.name,
-                verdict: run.verdict.clone(),
-                evidence: Evidence::default(),
-                after: None,
-                removes: run.is_removed,
-            });
-        }
+        self.record_verdict(run.function, run.pass, run.verdict, run.is_removed);
+    }
+
+    fn encoding_judged(&self, function: &str, verdict: &Verdict) {
+        self.record_verdict(function, Pass::ENCODE, verdict, false);
     }
 }
 

@@ -31,7 +31,7 @@ fn compile() -> Result<(), Error> {
     let line = CommandLine::parse(std::env::args_os().skip(1))?;
     with_threads(None, || {
         gcc::run(PROGRAM, &line, &mut |module, pipeline, _| {
-            pipeline.run(module, &Unobserved).map(drop)
+            pipeline.run(module, &Unobserved).map(|_| None)
         })
     })?
 }

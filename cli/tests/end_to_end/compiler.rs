@@ -161,9 +161,13 @@ fn refuses_what_it_cannot_honour() {
 #[test]
 fn a_missing_assembler_is_named_by_its_package() {
     let folder = Folder::with(&[LIB]);
-    Ran::of(folder.command(VOUCHCC, &["-c", "lib.c"]).env("PATH", ""))
-        .exits(1)
-        .complains("binutils-riscv64-linux-gnu");
+    Ran::of(
+        folder
+            .command(VOUCHCC, &["-fno-integrated-as", "-c", "lib.c"])
+            .env("PATH", ""),
+    )
+    .exits(1)
+    .complains("binutils-riscv64-linux-gnu");
 }
 
 #[test]

@@ -15,6 +15,7 @@ mod install;
 mod manual;
 mod memory;
 mod nights;
+mod objects;
 mod opcodes;
 mod outputs;
 mod page_navigation;
@@ -24,6 +25,7 @@ mod pairs;
 mod pasted_lines;
 mod projects;
 mod proofs;
+mod records;
 mod signals;
 mod triage;
 
@@ -190,6 +192,15 @@ impl Folder {
         );
         command.env("PATH", path).env("HOME", self.path());
         command
+    }
+
+    /// Puts a stand-in for GNU `as` in `bin`, which first edits its input with this script of sed's.
+    fn with_lying_assembler(self, edit: &str) -> Folder {
+        self.write("edit.sed", edit);
+        let body = r#"for input; do case $input in *.s) sed -i -f "$HOME/edit.sed" "$input" ;; esac; done
+PATH=${PATH#*:} exec riscv64-linux-gnu-as "$@""#;
+        self.script("bin/riscv64-linux-gnu-as", body);
+        self
     }
 
     fn vouch(&self, args: &[&str]) -> Ran {

@@ -186,7 +186,7 @@ fn the_time_report_names_each_phase_and_the_slowest_functions() {
         .exits(0);
     ran.complains("\nfront-end ")
         .complains("\nregalloc ")
-        .complains("\nas ")
+        .complains("\nencode ")
         .complains("proof ms  slowest functions of ")
         .complains("\nsolver calls: ");
 }

@@ -59,8 +59,16 @@ fn check_leaves_nothing(tool: &str, script: &str, args: &[&str]) {
 
 #[test]
 fn a_build_leaves_nothing() {
-    check_leaves_nothing("riscv64-linux-gnu-as", BLOCK, &[VOUCHCC, "-c", "main.c"]);
-    check_leaves_nothing("riscv64-linux-gnu-as", BLOCK, &[VOUCH, "cc", "main.c"]);
+    check_leaves_nothing(
+        "riscv64-linux-gnu-as",
+        BLOCK,
+        &[VOUCHCC, "-fno-integrated-as", "-c", "main.c"],
+    );
+    check_leaves_nothing(
+        "riscv64-linux-gnu-as",
+        BLOCK,
+        &[VOUCH, "cc", "-fno-integrated-as", "main.c"],
+    );
     for output in ["earlier", "new"] {
         let linker = format!("echo partial > {output}; {BLOCK}");
         check_leaves_nothing(
@@ -89,7 +97,14 @@ fn a_signal_that_is_ignored_stays_so() {
     folder.script("bin/riscv64-linux-gnu-as", BLOCK);
     let child = start(
         &folder,
-        &["env", "--ignore-signal=HUP", VOUCHCC, "-c", "main.c"],
+        &[
+            "env",
+            "--ignore-signal=HUP",
+            VOUCHCC,
+            "-fno-integrated-as",
+            "-c",
+            "main.c",
+        ],
     );
     await_block(&folder);
     for signal in [Signal::HUP, Signal::TERM] {

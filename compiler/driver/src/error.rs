@@ -42,13 +42,14 @@ pub enum Error {
     /// IR text that does not parse or verify, or a program that the back end cannot express.
     #[error("{0}")]
     Invalid(String),
-    /// The assembler or the linker failed, and has said why itself.
-    #[error("{program} failed")]
+    /// The assembler or the linker failed.
+    #[error("{program} failed{}", if complaint.is_empty() { String::new() } else { format!(": {complaint}") })]
     ToolFailed {
         /// Which one.
         program: &'static str,
+        /// What it said, unless that went to our standard error.
+        complaint: String,
     },
-
     /// A bug of ours: a panic or ill-formed IR.
     #[error("internal error in {phase}: {message}")]
     Internal {

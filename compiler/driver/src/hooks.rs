@@ -25,6 +25,9 @@ pub trait Editor: Debug + Send + Sync {
 
     /// Alters the list of the definitions that the pass would remove from the module.
     fn edit_removal(&self, pass: &Pass, module: &Module, removed: &mut Vec<Symbol>);
+
+    /// Alters the object that `encode` made.
+    fn edit_object(&self, object: &mut [u8]);
 }
 
 /// One run of a pass on a function.

@@ -1,9 +1,9 @@
 //! From source to executable: the table of passes and the one loop over it, gcc's command line and
 //! the cross binutils.
 //!
-//! A [`Source`] is translated to a module, a [`Pipeline`] takes that through the passes, and
-//! [`assembly()`] prints it. The last two are pure, and give the same bytes at any number of
-//! threads. [`gcc::run`] does all three as a command line asks, and then assembles and links.
+//! A [`Source`] is translated to a module, a [`Pipeline`] takes that through the passes, and an
+//! [`Encoder`] makes its object. The last two give the same bytes at any number of threads.
+//! [`gcc::run`] does all three as a command line asks, and then links.
 //!
 //! Nothing here knows of proofs or planted faults. A proof is an [`Observer`] of the pipeline, and
 //! a fault an [`Editor`].
@@ -15,8 +15,8 @@
 #![deny(missing_docs)]
 
 mod allocator;
-mod assembly;
 mod cleanup;
+mod encoder;
 mod error;
 pub mod gcc;
 mod hooks;
@@ -33,8 +33,8 @@ mod timing;
 mod tool;
 
 pub use allocator::{Allocator, OUT_OF_MEMORY};
-pub use assembly::{ASSEMBLY, assembly};
 pub use cleanup::{Leftover, Scratch, Tracked, TrackedChild, stop_gracefully, yield_to_signal};
+pub use encoder::{ASSEMBLY, Encoder, RunTool};
 pub use error::{Error, catch_panic, panic_site, print_diagnostics, print_message};
 pub use hooks::{Decision, Editor, Observer, PassRun, RemovalDecision, RemovalRun, Unobserved};
 pub use outputs::{FileId, FileMode, Outputs, check_is_no_input, ordinary_file, write_atomically};
@@ -44,7 +44,7 @@ pub use pipeline::Pipeline;
 pub use settings::Settings;
 pub use source::{FRONT_END, STANDARD_STREAM, Source, Translated};
 pub use sysroot::{Sysroot, TARGET};
-pub use timing::{start_timing, time_report};
+pub use timing::{start_timing, time_report, timed_proof};
 pub use tool::Tool;
 pub use vouch_front::may_be_called_implicitly;
 pub use vouch_riscv::emit::Options as AssemblyOptions;

@@ -19,8 +19,8 @@
 use crate::passes::PIPELINE;
 use crate::timing::{Activity, run_phase, timed_on};
 use crate::{
-    Decision, Editor, Error, Level, Observer, Pass, PassRun, RemovalDecision, RemovalRun, Run,
-    Runs, catch_panic, map_largest_first,
+    Decision, Editor, Encoder, Error, Level, Observer, Pass, PassRun, RemovalDecision, RemovalRun,
+    Run, Runs, catch_panic, map_largest_first,
 };
 use std::collections::BTreeSet;
 use std::num::NonZeroUsize;
@@ -44,6 +44,8 @@ pub struct Pipeline {
     pub editor: Option<Arc<dyn Editor>>,
     /// Where the passes note the rules that they apply. An ordinary build has none.
     pub rule_log: Option<Arc<RuleLog>>,
+    /// How the last pass makes the object.
+    pub encoder: Encoder,
 }
 
 /// How far one function has come.
@@ -84,6 +86,7 @@ impl Pipeline {
             verify: false,
             editor: None,
             rule_log: None,
+            encoder: Encoder::default(),
         }
     }
 
@@ -105,6 +108,7 @@ impl Pipeline {
             passes: self.passes[bounds].to_vec(),
             editor: self.editor.clone(),
             rule_log: self.rule_log.clone(),
+            encoder: self.encoder.clone(),
             ..*self
         }
     }
@@ -169,7 +173,17 @@ impl Pipeline {
         })
     }
 
-    /// Takes every function through the passes, and returns the observer's notes on each that the
+    /// The work of the pass `encode`: the object of a module that [`Pipeline::run`] has taken through
+    /// all the others, and that came from this file.
+    pub fn encode(&self, module: &Module, file: &str) -> Result<Vec<u8>, Error> {
+        let mut object = self.encoder.object(module, file.as_ref())?;
+        if let Some(editor) = self.editor_of(Pass::ENCODE) {
+            editor.edit_object(&mut object);
+        }
+        Ok(object)
+    }
+
+    /// Takes every function through the passes but `encode`, and returns the observer's notes on each that the
     /// module began with, in the same order. An error is the observer's, a panic in a pass, or IR
     /// that failed verification.
     pub fn run<O: Observer>(
@@ -188,6 +202,7 @@ impl Pipeline {
             .iter()
             .enumerate()
             .map(|(position, &pass)| Scheduled { position, pass })
+            .filter(|run| run.pass != Pass::ENCODE)
             .collect();
         let share_a_segment = |earlier: &Scheduled, later: &Scheduled| {
             !matches!(earlier.pass.run, Run::Removal(_))

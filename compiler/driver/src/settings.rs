@@ -1,6 +1,6 @@
 //! How sources are read and compiled.
 
-use crate::{AssemblyOptions, Editor, Error, Level, Pass, Pipeline, Swap, Sysroot, search_path};
+use crate::{Editor, Encoder, Error, Level, Pass, Pipeline, Swap, Sysroot, search_path};
 use std::sync::Arc;
 use std::time::SystemTime;
 
@@ -10,8 +10,8 @@ pub struct Settings {
     /// The front end's options, without what follows from the other fields and the environment. Its
     /// `libc_dirs` are searched after the sysroot's.
     pub front: vouch_front::Options,
-    /// How the assembly is printed.
-    pub assembly: AssemblyOptions,
+    /// How objects are made, without the folders that follow from the other fields.
+    pub encoder: Encoder,
     /// Where the system's headers and libraries are.
     pub sysroot: Sysroot,
     /// The level of optimisation, which also decides macros such as `__OPTIMIZE__`.
@@ -53,6 +53,11 @@ impl Settings {
             .passes
             .retain(|pass| !self.switched_off.contains(pass));
         pipeline.editor = self.editor.clone();
+        let include_dirs = self.front.include_dirs.iter();
+        pipeline.encoder = Encoder {
+            include_dirs: include_dirs.map(|dir| self.sysroot.expand(dir)).collect(),
+            ..self.encoder.clone()
+        };
         pipeline
     }
 

@@ -1,6 +1,6 @@
 //! Where the time goes, for `-ftime-report`. Until it is switched on, nothing is measured.
 
-use crate::{Error, catch_panic};
+use crate::{Error, Pass, catch_panic};
 use rustix::time::{ClockId, clock_gettime};
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -66,6 +66,11 @@ pub fn start_timing() {
 /// Runs `work`, and adds its time to the phase's.
 pub(crate) fn timed<T>(phase: &'static str, activity: Activity, work: impl FnOnce() -> T) -> T {
     measure(phase, None, activity, work)
+}
+
+/// Runs `work`, and counts its time as that of the pass's proofs.
+pub fn timed_proof<T>(pass: &Pass, work: impl FnOnce() -> T) -> T {
+    timed(pass.name, Activity::Proving, work)
 }
 
 /// Runs `work`, and adds its time to both the phase's and the function's.

@@ -1,6 +1,6 @@
 //! Inline assembly: an opaque event with operands.
 
-use crate::{Reg, RegSet};
+use crate::{Function, Globals, Inst, Module, Op, Operand, Reg, RegSet};
 
 /// An `asm` statement. The results of its instruction are the outputs, and the arguments are the
 /// inputs, each in order.
@@ -47,4 +47,83 @@ pub enum Constraint {
     Immediate,
     /// An input that is an address in a register, and prints as `0(reg)`.
     Memory,
+}
+
+impl InlineAsm {
+    /// Whether it has no text, as a mere barrier to the optimiser has not.
+    pub fn is_blank(&self) -> bool {
+        let is_blank =
+            |piece: &AsmPiece| matches!(piece, AsmPiece::Text(text) if text.trim().is_empty());
+        self.template.iter().all(is_blank)
+    }
+
+    /// What the statement `inst` means after `regalloc`: its template, with the operands filled in as
+    /// gcc does it. No other statement of the module may have the same `unique` number.
+    pub fn text(&self, function: &Function, inst: &Inst, globals: &Globals, unique: u64) -> String {
+        let outputs = function.results(inst).iter().map(|&var| Operand::Var(var));
+        let operands: Vec<_> = outputs.chain(function.args(inst).iter().copied()).collect();
+        let constraints = [&self.outputs[..], &self.inputs].concat();
+        let spell = |piece: &AsmPiece| match *piece {
+            AsmPiece::Text(ref text) => text.clone(),
+            AsmPiece::UniqueNumber => unique.to_string(),
+            AsmPiece::Operand(index, modifier) => {
+                operand_text(globals, operands[index], constraints[index], modifier)
+            }
+        };
+        self.template.iter().map(spell).collect()
+    }
+}
+
+fn operand_text(
+    globals: &Globals,
+    operand: Operand,
+    constraint: Constraint,
+    modifier: Option<char>,
+) -> String {
+    let name = || match operand {
+        Operand::Global(symbol, 0) => globals.assembly_name(symbol).into(),
+        Operand::Global(symbol, offset) => format!("{}{offset:+}", globals.assembly_name(symbol)),
+        _ => {
+            let reg = operand.as_var().and_then(|var| var.reg());
+            reg.expect("any other operand is in a register")
+                .name()
+                .into()
+        }
+    };
+    match (modifier, operand.as_signed()) {
+        (Some('i'), _) if constraint == Constraint::Immediate => "i".into(),
+        (Some('i'), _) => String::new(),
+        (Some('z'), Some(0)) => "zero".into(),
+        (Some('n'), Some(value)) => value.wrapping_neg().to_string(),
+        (_, Some(value)) => value.to_string(),
+        _ if constraint == Constraint::Memory || modifier == Some('a') => format!("0({})", name()),
+        _ => name(),
+    }
+}
+
+impl Function {
+    /// Its `asm` statements that have any text.
+    pub fn assembly_statements(&self) -> impl Iterator<Item = &InlineAsm> {
+        // Most functions have none, and are spared the walk.
+        let insts = (!self.asms.is_empty()).then(|| self.insts());
+        insts
+            .into_iter()
+            .flatten()
+            .filter_map(|inst| match inst.op {
+                Op::Asm(asm) => Some(&*self.asms[asm]).filter(|asm| !asm.is_blank()),
+                _ => None,
+            })
+    }
+}
+
+impl Module {
+    /// The name of the section in which an object lists where each `asm` statement ends.
+    pub const ASSEMBLY_ENDS: &str = ".vouch.asm";
+
+    /// Whether its object needs an assembler, because the source has assembly text.
+    pub fn has_assembly_text(&self) -> bool {
+        let mut emitted = self.emitted_functions();
+        self.asm.iter().any(|text| !text.trim().is_empty())
+            || emitted.any(|function| function.assembly_statements().next().is_some())
+    }
 }

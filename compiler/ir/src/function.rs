@@ -9,8 +9,8 @@
 
 use crate::{
     AsmRef, AtomicTemporaries, Block, Codegen, EntityRef, FloatEnvironment, InlineAsm, Inst, Loc,
-    Op, Operand, Pool, PrimaryMap, Reg, RegSet, SigRef, Signature, Slot, StackOp, Symbol, Type,
-    UnaryOp, Var, entity_impl,
+    Op, Operand, Part, Pool, PrimaryMap, Reg, RegSet, SigRef, Signature, Slot, StackOp, Symbol,
+    Type, UnaryOp, Var, entity_impl,
 };
 use std::sync::Arc;
 use strum::{Display, EnumString};
@@ -48,7 +48,7 @@ pub struct Function {
     pub asms: PrimaryMap<AsmRef, Arc<InlineAsm>>,
     /// The names of its variables, blocks and slots.
     pub names: PrimaryMap<NameRef, Name>,
-    /// The stack layout. It is present at [`Stage::Framed`], and only then.
+    /// The stack layout. It is present from [`Stage::Framed`] on, and only then.
     pub frame: Option<Frame>,
     /// What the source asks of the inliner.
     pub inlining: Inlining,
@@ -80,6 +80,11 @@ pub enum Stage {
     /// arguments list just those in registers; the others are in memory. The function keeps every
     /// rule of the ABI.
     Framed,
+    /// After `expand`: each instruction is a real one, but for a call of a symbol, which is an
+    /// `auipc` and a `jalr` under one relocation, and a jump to the next block, which is none. A
+    /// branch falls through to its second target. The function means what its
+    /// [contraction](crate::verify::contracted) does.
+    Expanded,
 }
 
 /// What the source says about inlining a function into its callers.
@@ -291,7 +296,7 @@ impl Function {
     /// return. It leaves `ra` alone, so its callee returns to this function's caller.
     pub fn is_tail_call(&self, block: Block, index: usize) -> bool {
         let rest = &self.blocks[block].insts[index..];
-        self.stage == Stage::Framed
+        self.stage >= Stage::Framed
             && matches!(
                 rest,
                 [
@@ -306,7 +311,8 @@ impl Function {
 
     /// Whether `s0` is reserved as the frame pointer, by an option or because of a [`StackOp`].
     pub fn keeps_frame_pointer(&self) -> bool {
-        self.codegen.frame_pointer || self.insts().any(|inst| matches!(inst.op, Op::Stack(_)))
+        let uses_stack = |inst: &Inst| matches!(inst.op, Op::Stack(_) | Op::Part(Part::LowerStack));
+        self.codegen.frame_pointer || self.insts().any(uses_stack)
     }
 
     /// Whether it is a call that may return again later, as `setjmp` does.

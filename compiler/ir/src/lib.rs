@@ -85,9 +85,11 @@ mod context;
 mod declared;
 mod function;
 mod inst;
+mod link_name;
 mod module;
 mod op;
 mod operand;
+mod part;
 mod register;
 mod rv;
 mod signature;
@@ -110,6 +112,7 @@ pub use module::{
 };
 pub use op::{Access, AsmRef, AtomicOp, BinaryOp, Cond, Op, Promise, SigRef, StackOp, UnaryOp};
 pub use operand::{Block, Loc, Operand, Slot, Symbol, Type, Var};
+pub use part::{Accesses, Anchor, Part};
 pub use register::{Reg, RegSet};
 pub use rv::{
     AtomicTemporaries, Helper, IMMEDIATE_RANGE, ImmediateForm, Opcode, RegisterClasses, RvCond,

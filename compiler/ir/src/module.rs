@@ -290,6 +290,13 @@ impl Module {
         });
     }
 
+    /// The functions whose code goes into the object, which are all but the inline definitions.
+    pub fn emitted_functions(&self) -> impl Iterator<Item = &Function> {
+        let linkage = |function: &Function| self.globals.symbols[function.symbol].linkage;
+        let functions = self.functions.iter();
+        functions.filter(move |function| linkage(function) != Linkage::Inline)
+    }
+
     /// The name that the linker knows the function by.
     pub fn name_of(&self, function: &Function) -> &str {
         &self.globals.symbols[function.symbol].name

@@ -6,7 +6,7 @@
 //! makes is RISC-V's canonical one, and [`crate::FloatEnvironment`] says how floats round and
 //! whether their flags count.
 
-use crate::{Helper, RvCond, RvLoad, RvOp, RvStore, Type};
+use crate::{Helper, Part, RvCond, RvLoad, RvOp, RvStore, Type};
 use cranelift_entity::entity_impl;
 use strum::{Display, EnumIter, EnumString};
 
@@ -127,6 +127,8 @@ pub enum Op {
     /// Machine. `results = arguments`: a call to a runtime routine that stands for an opcode. It is
     /// not an event.
     Helper(Helper),
+    /// Only after `expand`: one instruction of a sequence. [`Part`] gives the operands.
+    Part(Part),
 
     /// `target`.
     Jump,
@@ -154,7 +156,21 @@ impl Op {
         matches!(
             self,
             Jump | Branch | Switch | RvBranch(_) | JumpTable | Return | Trap | Unreachable
-        )
+        ) || matches!(self, Part(crate::Part::Jr))
+    }
+
+    /// Whether it is volatile, if it is a load or a store.
+    pub fn volatile_mut(&mut self) -> Option<&mut bool> {
+        match self {
+            Op::Load(Access { volatile, .. })
+            | Op::Store(Access { volatile, .. })
+            | Op::RvLoad { volatile, .. }
+            | Op::RvStore { volatile, .. }
+            | Op::Part(Part::LoadLow { volatile, .. } | Part::StoreLow { volatile, .. }) => {
+                Some(volatile)
+            }
+            _ => None,
+        }
     }
 
     /// Whether it calls a function or a runtime routine, and so overwrites the caller-saved
@@ -388,8 +404,7 @@ pub enum AtomicOp {
     Xor,
 }
 
-/// What an [`Op::Stack`] does. A function that has one keeps a frame pointer. Each prints as a
-/// fixed sequence of instructions.
+/// What an [`Op::Stack`] does. A function that has one keeps a frame pointer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString, EnumIter)]
 #[strum(serialize_all = "lowercase")]
 pub enum StackOp {

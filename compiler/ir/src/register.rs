@@ -17,13 +17,17 @@ const NAMES: [&str; Reg::COUNT] = [
 impl Reg {
     /// The number of registers in both classes together.
     pub const COUNT: usize = 64;
+    /// `zero`, which IR spells as the constant 0.
+    pub const ZERO: Reg = Reg::x(0);
+    /// The thread pointer.
+    pub const TP: Reg = Reg::x(4);
     /// The return address.
     pub const RA: Reg = Reg::x(1);
     /// The stack pointer.
     pub const SP: Reg = Reg::x(2);
     /// `s0`. It holds the entry value of `sp` in a function that has a [`crate::StackOp`].
     pub const FP: Reg = Reg::x(8);
-    /// `t6`, which instructions that print as several may overwrite: see
+    /// `t6`, which instructions that become several may overwrite: see
     /// [`crate::Function::clobbers`].
     pub const SCRATCH: Reg = Reg::x(31);
     /// `t5`, for the sequences that need another: jump tables and atomics.

@@ -5,9 +5,8 @@
 //! interpreter and the validator each have their own semantics.
 //!
 //! Some of the table is trusted: the register classes, `raises_flags` and the clobbered registers
-//! are part of the IR's contract, and the printer relies on the mnemonics, the immediate forms and
-//! `rounds_to_zero`. Only passes read the other properties, so a mistake there can cost a proof but
-//! cannot make one.
+//! are part of the IR's contract. Only the compiler acts on the other properties, so a mistake there
+//! can cost a proof but cannot make one.
 //!
 //! After `isel` every variable is `i64` or `f64`, the whole of a register, and addresses are plain
 //! integers: any of them may access any escaped object. A slot is escaped if it is named anywhere
@@ -15,7 +14,7 @@
 
 use crate::{AbiValue, AtomicOp, Extension, Reg, RegSet, Signature, Type};
 use std::ops::RangeInclusive;
-use strum::{Display, EnumIter, EnumString};
+use strum::{Display, EnumIter, EnumString, IntoStaticStr};
 
 /// The signed 12-bit constants that an I-type or S-type instruction can encode.
 pub const IMMEDIATE_RANGE: RangeInclusive<i64> = -2048..=2047;
@@ -300,7 +299,7 @@ impl AtomicOp {
     }
 }
 
-/// The registers that an atomic read-modify-write overwrites when it prints as an `lr`/`sc` loop.
+/// The registers that an atomic read-modify-write overwrites when it becomes an `lr`/`sc` loop.
 pub struct AtomicTemporaries {
     /// The address of the aligned word.
     pub address: Reg,
@@ -346,7 +345,7 @@ impl AtomicTemporaries {
 /// do what is said here.
 ///
 /// Each is called by the ABI's rules, with an `f128` as its low and high halves.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString, EnumIter)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString, EnumIter, IntoStaticStr)]
 #[rustfmt::skip]
 pub enum Helper {
     /// As [`crate::Op::MemCopy`], with no result.

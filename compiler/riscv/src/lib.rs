@@ -1,4 +1,4 @@
-//! The RV64GC back end: passes, each of which is proved, and the printer, which is trusted.
+//! The RV64GC back end: passes, each of which is proved, and the object file, which is checked.
 //!
 //! | Module | Holds |
 //! |---|---|
@@ -8,9 +8,10 @@
 //! | [`opt`] | The optional passes, before and after register allocation |
 //! | [`regalloc`] | Register allocation |
 //! | [`frame`] | The stack frame, the prologue and the epilogues |
-//! | [`emit`] | Assembly text |
+//! | [`expand`] | Real instructions in the place of those that stand for several |
+//! | [`emit`] | The object file, and assembly text |
 //!
-//! [`isel`], [`regalloc`] and [`frame`] each take a function to the next [`vouch_ir::Stage`].
+//! [`isel`], [`regalloc`], [`frame`] and [`expand`] each take a function to the next [`vouch_ir::Stage`].
 //! Unlike the target-independent passes, a pass here requires the stage that its `run` names. The
 //! driver's table of passes sees to that, and gives their order.
 
@@ -18,6 +19,7 @@
 
 mod analysis;
 pub mod emit;
+pub mod expand;
 pub mod frame;
 pub mod isel;
 pub mod opt;

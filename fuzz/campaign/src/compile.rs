@@ -87,15 +87,17 @@ impl<'a> Compiler<'a> {
     pub fn run_passes(
         &self,
         module: &mut Module,
-        level: Level,
+        pipeline: &Pipeline,
         purpose: BuildPurpose,
-    ) -> Result<(), vouch_driver::Error> {
+    ) -> Result<Option<Vec<u8>>, vouch_driver::Error> {
+        let mut object = None;
         let notes = &mut *self.notes.borrow_mut();
         let pipeline = Pipeline {
             rule_log: Some(self.rules.clone()),
-            ..self.settings.pipeline_at(level).verified()
+            ..pipeline.clone()
         };
-        notes.built += usize::from(purpose == BuildPurpose::Compare && level == self.level());
+        notes.built +=
+            usize::from(purpose == BuildPurpose::Compare && pipeline.level == self.level());
         if let Some(prover) = self.prover.filter(|_| notes.built > notes.proved) {
             notes.proved += 1;
             let original = module.clone();
@@ -104,7 +106,10 @@ impl<'a> Compiler<'a> {
                 *notes.audit.get_or_insert_default() += totals.counts();
             }
             match proof {
-                Ok(proof) => notes.proof.functions.extend(proof.functions),
+                Ok(proof) => {
+                    notes.proof.functions.extend(proof.functions);
+                    object = proof.object;
+                }
                 Err(Error::Driver(error)) => return Err(error),
                 // The machine's load is no reason to end a campaign.
                 Err(Error::OutOfTime(_)) => {
@@ -120,7 +125,7 @@ impl<'a> Compiler<'a> {
             pipeline.run(module, &Unobserved)?;
         }
         notes.opcodes.extend(opcodes::in_module(module));
-        Ok(())
+        Ok(object)
     }
 
     /// Adds the notes to the outcome of the comparison. It also gives the proof's finding, if that has one.

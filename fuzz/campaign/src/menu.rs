@@ -50,6 +50,9 @@ const FLAGS: [&str; 16] = [
     "-mno-strict-align",
 ];
 
+/// The other ways in which our objects are made.
+const ENCODER_FLAGS: [&str; 2] = ["-fno-integrated-as", "-mno-relax"];
+
 // In percent.
 const EACH_FLAG: u32 = 8;
 const LEAVES_OUT_PASSES: u32 = 25;
@@ -195,6 +198,9 @@ impl<'a> Menu<'a> {
                 .iter()
                 .take(rng.usize(1..=MOST_CHANGES));
             flags.extend(pairs.map(|pair| Swap(pair.map(|at| pipeline.run_at(at))).to_string()));
+        }
+        for flag in ENCODER_FLAGS {
+            flags.extend(chance(rng, EACH_FLAG).then(|| flag.into()));
         }
         Ok(())
     }

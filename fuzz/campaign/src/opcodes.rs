@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 use strum::IntoEnumIterator;
-use vouch_ir::{Module, Op, Operand, RvCond, RvLoad, RvOp, RvStore};
+use vouch_ir::{Module, Op, Operand, Part, RvCond, RvLoad, RvOp, RvStore};
 
 pub(crate) fn all() -> Vec<String> {
     let forms = |op: RvOp| [op.to_string()].into_iter().chain(immediate_form(op));
@@ -26,8 +26,8 @@ pub(crate) fn in_module(module: &Module) -> BTreeSet<String> {
     let name = |(op, is_immediate)| match op {
         Op::Rv(op) if is_immediate => immediate_form(op),
         Op::Rv(op) => Some(op.to_string()),
-        Op::RvLoad { op, .. } => Some(op.to_string()),
-        Op::RvStore { op, .. } => Some(op.to_string()),
+        Op::RvLoad { op, .. } | Op::Part(Part::LoadLow { op, .. }) => Some(op.to_string()),
+        Op::RvStore { op, .. } | Op::Part(Part::StoreLow { op, .. }) => Some(op.to_string()),
         Op::RvBranch(op) => Some(op.to_string()),
         _ => None,
     };

@@ -7,7 +7,7 @@ use crate::outcome::{AGREED, FAILED, GENERATOR_FAILED, ONLY_PROVED, SeedOutcome}
 use crate::{CpuSeconds, Generator, Plan};
 use std::path::Path;
 use vouch_diff::{BuildPurpose, DiffOutcome, DiffTest, Modules, Program, Runtime, SkipReason};
-use vouch_driver::{Error, FRONT_END, Source};
+use vouch_driver::{Error, FRONT_END, Settings, Source};
 use vouch_finding::{Finding, FindingKind, Record};
 use vouch_prove::Prover;
 use vouch_reduce::{Case, Setup};
@@ -67,7 +67,7 @@ impl SeedTest<'_> {
         let is_library = prover.is_some() && modules.as_ref().is_ok_and(|it| !it.has_main());
         let (outcome, of_run) = if is_library || self.recipe.generator == Generator::Edges {
             let outcome = SeedOutcome::new(self.recipe, ONLY_PROVED, String::new());
-            (outcome, compile_only(modules, &compiler)?)
+            (outcome, compile_only(modules, &settings, &compiler)?)
         } else {
             let test = |test: &DiffTest| {
                 compare(
@@ -145,8 +145,8 @@ fn compare(
 ) -> Result<DiffOutcome, Error> {
     let with = |runtime| {
         compiler.begin_program();
-        test.run_with(program, modules, runtime, &|module, level, purpose| {
-            compiler.run_passes(module, level, purpose)
+        test.run_with(program, modules, runtime, &|module, pipeline, purpose| {
+            compiler.run_passes(module, pipeline, purpose)
         })
     };
     let is_bare =
@@ -163,13 +163,17 @@ fn compare(
 /// The finding of a program that is not meant to run, unless that is its proof's.
 fn compile_only(
     modules: Result<Modules, Error>,
+    settings: &Settings,
     compiler: &Compiler,
 ) -> Result<Option<Finding>, Error> {
     let level = compiler.level();
+    let pipeline = vouch_diff::tested_pipeline(settings, level);
     let compiled = modules.and_then(|modules| {
         let mut each = modules.tested.into_iter();
         each.try_for_each(|mut module| {
-            compiler.run_passes(&mut module, level, BuildPurpose::Compare)
+            compiler
+                .run_passes(&mut module, &pipeline, BuildPurpose::Compare)
+                .map(drop)
         })
     });
     match compiled {

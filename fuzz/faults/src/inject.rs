@@ -57,4 +57,10 @@ impl Editor for Injector {
             fault.plant_in_removal(module, removed);
         }
     }
+
+    fn edit_object(&self, object: &mut [u8]) {
+        for fault in self.faults_in(Pass::ENCODE) {
+            fault.plant_in_object(object);
+        }
+    }
 }

@@ -15,6 +15,7 @@ mod frame;
 mod inject;
 mod mutation;
 mod named;
+mod object_map;
 
 pub use inject::{check_faults_apply, injector};
 pub use mutation::{MutationOptions, MutationReport, MutationTest, Tally, ValidatorBug};

@@ -10,7 +10,7 @@ use vouch_diff::{
     termination_of,
 };
 use vouch_driver::{
-    Error as DriverError, Level, Pass, Runs, Settings, Source, Translated, catch_panic,
+    Error as DriverError, Level, Pass, Pipeline, Runs, Settings, Source, Translated, catch_panic,
 };
 use vouch_finding::{Finding, FindingKind, why_unproved};
 use vouch_interp::{Execution, Options};
@@ -277,7 +277,7 @@ impl Case {
             return folder.build_with(cc, program, flags, &level);
         }
         match modules.map(|modules| self.setup.compile(modules, level)) {
-            Some(Ok(texts)) => folder.build_assembly("vouch", &texts, program, flags),
+            Some(Ok(objects)) => folder.link_objects("vouch", &objects, program, flags),
             _ => Ok(Err("vouch does not compile it".into())),
         }
     }
@@ -300,7 +300,10 @@ impl Case {
         for mut module in modules.tested {
             let report = match prover.prove_until_refuted(
                 &mut module,
-                &settings.pipeline(),
+                &Pipeline {
+                    verify: false,
+                    ..vouch_diff::tested_pipeline(&settings, level)
+                },
                 &self.source.name(),
             ) {
                 Ok(report) => report,

@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 use std::time::Duration;
-use vouch_diff::{DiffTest, Input, Modules, Toolchain};
-use vouch_driver::{Error, Level, Settings, assembly, gcc};
+use vouch_diff::{DiffTest, Input, Modules, Toolchain, tested_pipeline};
+use vouch_driver::{Error, Level, Settings, gcc};
 use vouch_faults::{Fault, injector};
 use vouch_finding::{Finding, Record};
 
@@ -67,14 +67,11 @@ impl Setup {
         })
     }
 
-    /// Our assembly for each module under test.
-    pub(crate) fn compile(&self, modules: Modules, level: Level) -> Result<Vec<String>, Error> {
-        let settings = self.settings()?;
-        let compiled = modules.through(&settings.pipeline_at(level).verified())?;
-        compiled
-            .tested
-            .iter()
-            .map(|module| assembly(module, settings.assembly))
-            .collect()
+    /// Our object of each module under test.
+    pub(crate) fn compile(&self, modules: Modules, level: Level) -> Result<Vec<Vec<u8>>, Error> {
+        let pipeline = tested_pipeline(&self.settings()?, level);
+        let compiled = modules.through(&pipeline)?;
+        let encode = |module| pipeline.encode(module, Record::PROGRAM);
+        compiled.tested.iter().map(encode).collect()
     }
 }

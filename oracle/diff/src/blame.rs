@@ -13,8 +13,8 @@ use vouch_interp::{Options, Outcome};
 use vouch_kernel::{Missed, missed_after_removal};
 
 /// The front end's IR took `steps` to behave as `expected`, and the build did otherwise. Returns a
-/// pass whose input is right and whose output is wrong; [`ASSEMBLY`] if the last IR is still right;
-/// or nothing if the interpreter cannot tell.
+/// pass whose input is right and whose output is wrong; [`ASSEMBLY`] if the last IR is still right, and
+/// the objects are that IR; or nothing if the interpreter cannot tell.
 pub fn bisect(
     modules: &Modules,
     input: &Input,
@@ -48,23 +48,46 @@ pub fn bisect(
             None => return Ok(None),
         }
     }
+    if let Some(pass) = pipeline.passes.get(right) {
+        return Ok(Some(pass.name));
+    }
     // Both halves of a mixed build have been through our front end, which would hide its errors in the convention.
     let after_passes = modules.of_reference.is_empty().then_some(ASSEMBLY);
-    Ok(pipeline
-        .passes
-        .get(right)
-        .map(|pass| pass.name)
-        .or(after_passes))
+    Ok(wrong_encoding(modules, pipeline)?.or(after_passes))
+}
+
+/// The name of `encode`, if it runs and an object differs from its IR.
+pub fn wrong_encoding(
+    modules: &Modules,
+    pipeline: &Pipeline,
+) -> Result<Option<&'static str>, Error> {
+    if !pipeline.passes.contains(&Pass::ENCODE) {
+        return Ok(None);
+    }
+    for module in &modules.clone().through(pipeline)?.tested {
+        let object = match pipeline.encode(module, "program") {
+            Err(Error::ToolFailed { .. }) => continue,
+            object => object?,
+        };
+        let differences = vouch_decode::check(module, &object);
+        if !differences.functions.is_empty() || !differences.others.is_empty() {
+            return Ok(Some(Pass::ENCODE.name));
+        }
+    }
+    Ok(None)
 }
 
 /// The build did not link. Returns the first pass that removed a definition which was still needed,
-/// or else [`ASSEMBLY`].
+/// or else `encode` if an object is wrong, or else [`ASSEMBLY`].
 pub fn for_link_failure(modules: &Modules, pipeline: &Pipeline) -> Result<&'static str, Error> {
     let observer = FirstWrongRemoval(OnceLock::new());
     for module in &modules.tested {
         pipeline.run(&mut module.clone(), &observer)?;
     }
-    Ok(observer.0.into_inner().unwrap_or(ASSEMBLY))
+    match observer.0.into_inner() {
+        Some(pass) => Ok(pass),
+        None => Ok(wrong_encoding(modules, pipeline)?.unwrap_or(ASSEMBLY)),
+    }
 }
 
 struct FirstWrongRemoval(OnceLock<&'static str>);

@@ -1,4 +1,4 @@
-//! Builds programs for RISC-V, with another compiler or from our assembly, and runs them.
+//! Builds programs for RISC-V, with another compiler or from our objects, and runs them.
 
 use crate::{Behaviour, Input, Modules, Program, ToolCommand, Toolchain, Unit};
 use std::path::{Path, PathBuf};
@@ -137,11 +137,12 @@ impl<'a> BuildFolder<'a> {
         Ok(self.compile_each(&command, &program.units)?.map(drop))
     }
 
-    /// Assembles the text of each unit under test, and links the program into an executable of this name.
-    pub fn build_assembly(
+    /// Links our object of each unit under test, with the rest of the program, into an executable of
+    /// this name.
+    pub fn link_objects(
         &self,
         name: &str,
-        texts: &[String],
+        ours: &[Vec<u8>],
         program: &Program,
         flags: &[String],
     ) -> Result<Built, Error> {
@@ -149,13 +150,9 @@ impl<'a> BuildFolder<'a> {
             Ok(objects) => objects,
             Err(message) => return Ok(Err(message)),
         };
-        for (index, text) in texts.iter().enumerate() {
-            let file = self.path().join(format!("{name}-{index}.s"));
-            let object = file.with_extension("o");
-            std::fs::write(&file, text).map_err(|cause| Error::io(&file, cause))?;
-            if let Err(message) = self.run_tool(gcc::assemble_command(&file, &object)?)? {
-                return Ok(Err(message));
-            }
+        for (index, bytes) in ours.iter().enumerate() {
+            let object = self.path().join(format!("{name}-{index}.o"));
+            std::fs::write(&object, bytes).map_err(|cause| Error::io(&object, cause))?;
             objects.push(object);
         }
         self.link(&objects, self.path().join(name))
@@ -323,6 +320,20 @@ impl<'a> BuildFolder<'a> {
             .into_success()
             .map(drop))
     }
+}
+
+/// A [`RunTool`](vouch_driver::RunTool) for the assembler, which holds it to the limits of any tool.
+pub fn run_assembler(mut command: Command, scratch: &Path) -> Result<(), Error> {
+    // The text may name files by relative paths.
+    command.current_dir(".");
+    let finished = vouch_process::run(&mut command, scratch, Limits::TOOL)?;
+    finished
+        .into_success()
+        .map(drop)
+        .map_err(|complaint| Error::ToolFailed {
+            program: Tool::AS.program,
+            complaint,
+        })
 }
 
 fn tested_command(cc: &ToolCommand, flags: &[String], level: &str) -> Result<Command, Error> {

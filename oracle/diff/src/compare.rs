@@ -16,7 +16,7 @@ use crate::{
 };
 use std::path::{Path, PathBuf};
 use std::time::Duration;
-use vouch_driver::{Error, FRONT_END, Level, Settings, Unobserved, assembly};
+use vouch_driver::{Error, FRONT_END, Level, Pipeline, Settings, Unobserved};
 use vouch_interp::{Execution, Options, Outcome};
 use vouch_ir::Module;
 use vouch_process::Termination;
@@ -57,8 +57,17 @@ pub enum BuildPurpose {
     CheckTermination,
 }
 
-/// Takes a module through the passes of a level.
-pub type RunPasses<'a> = dyn Fn(&mut Module, Level, BuildPurpose) -> Result<(), Error> + 'a;
+/// Takes a module through a pipeline. It gives the object, if it has made that too.
+pub type RunPasses<'a> =
+    dyn Fn(&mut Module, &Pipeline, BuildPurpose) -> Result<Option<Vec<u8>>, Error> + 'a;
+
+/// The pipeline of a test's build at this level: ill-formed IR is an error, and the assembler is held to
+/// limits.
+pub fn tested_pipeline(settings: &Settings, level: Level) -> Pipeline {
+    let mut pipeline = settings.pipeline_at(level).verified();
+    pipeline.encoder.run_assembler = Some(crate::run_assembler);
+    pipeline
+}
 
 impl DiffTest<'_> {
     /// The levels to test: the one that the flags or the other compiler's command name, or else `-O0`
@@ -86,9 +95,8 @@ impl DiffTest<'_> {
         let modules = program
             .translate(self.settings)
             .map(|translated| translated.result);
-        self.run_with(program, &modules, Runtime::Libc, &|module, level, _| {
-            let pipeline = self.settings.pipeline_at(level).verified();
-            pipeline.run(module, &Unobserved).map(drop)
+        self.run_with(program, &modules, Runtime::Libc, &|module, pipeline, _| {
+            pipeline.run(module, &Unobserved).map(|_| None)
         })
     }
 
@@ -209,19 +217,20 @@ impl ProgramTest<'_> {
         let confirm = || self.confirm_reference(expected, Some(modules).zip(interpreted.as_ref()));
         if let Some((level, seen)) = self.first_wrong_build(&builds, expected)? {
             confirm()?;
+            let pipeline = Pipeline {
+                verify: false,
+                ..tested_pipeline(self.test.settings, level)
+            };
             let blame = match &interpreted {
-                Some(interpreted) if interpreted.agrees_with(expected) => {
-                    let pipeline = self.test.settings.pipeline_at(level);
-                    blame::bisect(
-                        modules,
-                        self.test.input,
-                        &pipeline,
-                        expected,
-                        execution.steps,
-                    )?
-                }
+                Some(interpreted) if interpreted.agrees_with(expected) => blame::bisect(
+                    modules,
+                    self.test.input,
+                    &pipeline,
+                    expected,
+                    execution.steps,
+                )?,
                 Some(_) => Some(FRONT_END),
-                None => None,
+                None => blame::wrong_encoding(modules, &pipeline)?,
             };
             return Err(self.wrong_run(blame, Some(level), expected, &seen));
         }
@@ -351,28 +360,30 @@ impl ProgramTest<'_> {
         level: Level,
         purpose: BuildPurpose,
     ) -> Result<PathBuf, EarlyExit> {
+        let pipeline = tested_pipeline(self.test.settings, level);
         let compile = |module: &Module| {
             let mut module = module.clone();
-            (self.run_passes)(&mut module, level, purpose)?;
-            assembly(&module, self.test.settings.assembly)
+            let object = (self.run_passes)(&mut module, &pipeline, purpose)?;
+            object.map_or_else(|| pipeline.encode(&module, "program"), Ok)
         };
         let attempt = || -> Result<Built, Error> {
-            let texts: Vec<String> = modules
+            let objects = match modules
                 .tested
                 .iter()
                 .map(compile)
-                .collect::<Result<_, _>>()?;
-            self.folder.build_assembly(
-                &format!("vouch{level}"),
-                &texts,
-                self.program,
-                self.test.flags,
-            )
+                .collect::<Result<Vec<_>, _>>()
+            {
+                Err(refusal @ Error::ToolFailed { .. }) => return Ok(Err(refusal.to_string())),
+                objects => objects?,
+            };
+            let name = format!("vouch{level}");
+            self.folder
+                .link_objects(&name, &objects, self.program, self.test.flags)
         };
         let built = attempt().map_err(|error| EarlyExit::of_error(error, Some(level)))?;
         built.or_else(|message| {
             self.check_reference_parts()?;
-            let blame = blame::for_link_failure(modules, &self.test.settings.pipeline_at(level))?;
+            let blame = blame::for_link_failure(modules, &pipeline)?;
             Err(EarlyExit::differed(
                 Symptom::BuildFailed,
                 Some(blame),

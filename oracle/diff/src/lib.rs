@@ -24,9 +24,9 @@ mod toolchain;
 mod tools;
 
 pub use behaviour::{Behaviour, termination_of};
-pub use build_folder::{BuildFolder, Built, Runtime};
+pub use build_folder::{BuildFolder, Built, Runtime, run_assembler};
 pub use bundle::{Bundle, Part};
-pub use compare::{BuildPurpose, DiffTest, RunPasses, names_level};
+pub use compare::{BuildPurpose, DiffTest, RunPasses, names_level, tested_pipeline};
 pub use input::Input;
 pub use outcome::{DiffOutcome, Discrepancy, SkipReason, Symptom};
 pub use paths::{is_program, programs_in, walk_error};

@@ -12,6 +12,7 @@ use vouch_ir::{Definition, Module};
 pub const INTERPRETER: &str = "interpreter";
 
 /// The translation units of a program.
+#[derive(Default)]
 pub struct Program {
     /// There is at least one, unless the program is a bundle of headers.
     pub units: Vec<Unit>,

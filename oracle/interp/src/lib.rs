@@ -15,6 +15,7 @@
 
 mod engine;
 pub mod eval;
+mod expanded;
 mod libc;
 mod outcome;
 mod program;
@@ -107,5 +108,7 @@ pub fn run_streamed(
     stdout: &mut dyn Write,
     stderr: &mut dyn Write,
 ) -> (Outcome, u64) {
-    program::run(modules, options, stdout, stderr)
+    let modules = Vec::from_iter(modules.iter().copied().map(expanded::module));
+    let modules = Vec::from_iter(modules.iter().map(|module| &**module));
+    program::run(&modules, options, stdout, stderr)
 }

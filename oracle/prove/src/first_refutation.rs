@@ -18,7 +18,7 @@ impl Prover<'_> {
         file: &str,
     ) -> Result<Report, Error> {
         let mut original = module.clone();
-        let report = self.prove_searching(module, pipeline, file, &[])?;
+        let report = self.prove_searching(module, pipeline, file, Some(&[]))?;
         let mut failures = Vec::from_iter(report.failures());
         let is_refuted = |result: &PassResult| matches!(result.verdict, Verdict::Refuted(_));
         if failures.is_empty() || failures.iter().any(|(_, result)| is_refuted(result)) {
@@ -28,6 +28,6 @@ impl Prover<'_> {
         let mut searched = Vec::from_iter(failures.iter().map(|it| it.0.name.clone()));
         searched.dedup();
         searched.truncate(MOST_SEARCHED);
-        self.prove_searching(&mut original, pipeline, file, &searched)
+        self.prove_searching(&mut original, pipeline, file, Some(&searched))
     }
 }

@@ -21,6 +21,9 @@ pub trait Listener: Sync {
 
     /// A pass that removes definitions has its verdict on one function.
     fn removal_judged(&self, _: &JudgedRemoval) {}
+
+    /// `encode` has its verdict on the function of this name.
+    fn encoding_judged(&self, _function: &str, _: &Verdict) {}
 }
 
 /// A run of a pass on a function, with its verdict.

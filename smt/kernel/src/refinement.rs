@@ -97,20 +97,20 @@ pub(crate) fn serial_number() -> u64 {
 }
 
 impl<'a> Refinement<'a> {
-    /// Fails unless both versions pass the IR's verifier.
+    /// Fails unless both versions pass the IR's verifier. An expanded one stands for its contraction.
     pub fn new(
         globals: &'a Globals,
         versions: [&'a Function; 2],
         options: &'a Options,
     ) -> Result<Self, Failure> {
-        for (function, name) in versions.into_iter().zip(["old", "new"]) {
-            verify::function(function, globals).map_err(|error| {
+        let meaning = |function: &'a Function, name: &str| {
+            verify::contracted(function, globals).map_err(|error| {
                 Failure::new(Cause::IllFormed, format!("in the {name} version, {error}"))
-            })?;
-        }
+            })
+        };
         Ok(Refinement {
             globals,
-            versions: versions.map(Cow::Borrowed),
+            versions: [meaning(versions[0], "old")?, meaning(versions[1], "new")?],
             options,
             statement: serial_number(),
         })

@@ -5,6 +5,7 @@ use crate::commands::diff::DiffArgs;
 use crate::commands::doctor::DoctorArgs;
 use crate::commands::explain::ExplainArgs;
 use crate::commands::fuzz::{FuzzArgs, KnownArgs, MergeArgs};
+use crate::commands::inspect::InspectArgs;
 use crate::commands::ir::IrArgs;
 use crate::commands::reduce::ReduceArgs;
 use crate::commands::run::RunArgs;
@@ -20,7 +21,7 @@ use vouch_campaign::SEED_COUNT;
 use vouch_driver::{Error, Settings, gcc};
 use vouch_faults::{Fault, check_faults_apply, injector};
 
-pub const ABOUT_CC: &str = "Compile with gcc's flags, proving each function; --audit has Z3 check the rules too, and --allow-unknown builds what is not proved";
+pub const ABOUT_CC: &str = "Compile with gcc's flags, proving each function; --audit has Z3 check the rules too, and --allow-unknown[=FUNCTION] builds what is not proved";
 
 /// An optimising C compiler for RV64GC Linux that proves its passes
 #[derive(Parser)]
@@ -43,6 +44,8 @@ pub enum Command {
     },
     /// Prove the passes on C or IR text, or prove one file against another
     Validate(ValidateArgs),
+    /// List what is proved in objects, archives and executables, by the record that vouch cc leaves
+    Inspect(InspectArgs),
     /// Interpret a program, and report undefined behaviour
     Run(RunArgs),
     /// Print IR text, or the control-flow graph for Graphviz

@@ -11,7 +11,7 @@ use vouch_driver::{Error, Outputs, gcc};
 const STATUSES: &str = "0 all proved or agreed, 1 refuted or differed, 2 bad input, a missing tool or too little memory, 3 nothing wrong found but something unknown.";
 
 /// Each command with its examples and its exit statuses. A test runs the examples, in this order.
-const ENDINGS: [(&str, &[&str], &str); 16] = [
+const ENDINGS: [(&str, &[&str], &str); 17] = [
     (
         "vouch",
         &[
@@ -38,6 +38,11 @@ const ENDINGS: [(&str, &[&str], &str); 16] = [
             "vouch validate before.c --against after.c",
         ],
         STATUSES,
+    ),
+    (
+        "inspect",
+        &["vouch cc -O2 -c program.c", "vouch inspect program.o"],
+        "0 every function is proved, 3 something is not, 2 bad input.",
     ),
     (
         "run",

@@ -110,6 +110,7 @@ fn dispatch(command: &Command) -> Result<Status, Error> {
     Ok(match command {
         Command::Cc { args } => commands::cc::cc(args)?,
         Command::Validate(args) => commands::validate::validate(args)?,
+        Command::Inspect(args) => commands::inspect::inspect(args)?,
         Command::Run(args) => commands::run::run(args)?,
         Command::Ir(args) => commands::ir::ir(args)?,
         Command::Explain(args) => commands::explain::explain(args)?,

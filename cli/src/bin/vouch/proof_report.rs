@@ -76,7 +76,7 @@ pub fn failures(proof: &Report) -> String {
         text += &indented(result.verdict.detail().unwrap_or_default());
     }
     for function in &proof.functions {
-        if function.results.is_empty() {
+        if function.results.is_empty() && !function.has_unproved_object {
             text += &format!(
                 "{}: unknown: {} is already past the passes to prove\n",
                 place(function),
@@ -114,7 +114,7 @@ pub fn total(proof: &Report, only: &[Runs]) -> String {
             format!(" through {}; no other {other} was checked", runs.join(", "))
         }
     };
-    let functions = count(proof.functions.len(), "function");
+    let functions = count(functions(proof), "function");
     format!("{} of {functions} proved{scope}\n", proved(proof).count())
 }
 
@@ -139,7 +139,7 @@ pub fn json(proof: &Report, validator: &Validator) -> String {
     let size = |function: &FunctionReport| function.instructions;
     let audit = validator.audit().unwrap_or_default();
     let object = json!({
-        "functions": proof.functions.len(),
+        "functions": functions(proof),
         "functions_proved": proved(proof).count(),
         "instructions": proof.functions.iter().map(size).sum::<usize>(),
         "instructions_proved": proved(proof).map(size).sum::<usize>(),
@@ -151,6 +151,10 @@ pub fn json(proof: &Report, validator: &Validator) -> String {
         "results": results.collect::<Value>(),
     });
     format!("{object}\n")
+}
+
+fn functions(proof: &Report) -> usize {
+    proof.functions.iter().filter(|it| it.is_function).count()
 }
 
 fn proved(proof: &Report) -> impl Iterator<Item = &FunctionReport> {

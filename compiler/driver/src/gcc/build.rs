@@ -1,23 +1,21 @@
 //! Takes each input as far as the command line asks, and links.
 
 use super::command_line::{CommandLine, Input, Language, LastStep};
-use super::{assemble_command, isa, link_command, make};
-use crate::timing::{Activity, timed};
+use super::{link_command, make};
 use crate::{
-    Error, Level, Pipeline, STANDARD_STREAM, Settings, Source, Tool, Translated, assembly,
+    Error, Level, Outputs, Pipeline, STANDARD_STREAM, Scratch, Settings, Source, Tool, Translated,
     print_diagnostics, print_message,
 };
-use crate::{Outputs, Scratch, TrackedChild};
 use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 use vouch_front::{Diagnostic, Severity, forbidden_calls};
 use vouch_ir::Module;
 
 /// Takes a module through a pipeline, with or without proof. The last argument is its file's name.
-/// An error stops the build.
-pub type RunPasses<'a, E> = dyn FnMut(&mut Module, &Pipeline, &str) -> Result<(), E> + 'a;
+/// It gives the object, if it has made that too. An error stops the build.
+pub type RunPasses<'a, E> =
+    dyn FnMut(&mut Module, &Pipeline, &str) -> Result<Option<Vec<u8>>, E> + 'a;
 
 pub(super) fn build<E: From<Error>>(
     line: &CommandLine,
@@ -122,7 +120,7 @@ struct Build<'a> {
     line: &'a CommandLine,
     /// The files that are read, headers among them. No output may replace one.
     inputs: Vec<PathBuf>,
-    /// Made when a tool first needs it.
+    /// Made when the linker first needs it.
     scratch: Option<Scratch>,
     outputs: Outputs,
     /// The rules for make that all go to one place.
@@ -150,42 +148,46 @@ impl Build<'_> {
             ..Source::read(path)?
         };
         let settings = settings_for(language, &line.settings);
-        let text = match (language, line.last_step) {
-            (Language::Assembly | Language::Ir, LastStep::Preprocessed) => return Ok(None),
-            (Language::Assembly, _) => source.bytes,
+        let is_text = matches!(line.last_step, LastStep::Preprocessed | LastStep::Assembly);
+        let encoder = &settings.pipeline().encoder;
+        let made = match (language, line.last_step) {
+            (Language::Assembly | Language::Ir, LastStep::Preprocessed)
+            | (Language::Assembly, LastStep::Checked | LastStep::Assembly) => return Ok(None),
+            (Language::Assembly, _) if path.is_file() => {
+                encoder.assemble_file(path, &Scratch::new()?, true)?
+            }
+            (Language::Assembly, _) => encoder.assemble(path, &source.bytes, true)?,
             (Language::AssemblyWithCpp, _) | (_, LastStep::Preprocessed) => {
-                self.accept(path, source.preprocess(&settings, line.listing())?)
+                let text = self.accept(path, source.preprocess(&settings, line.listing())?);
+                if is_text || line.last_step == LastStep::Checked {
+                    text
+                } else {
+                    encoder.assemble(path, &text, true)?
+                }
             }
-            _ => {
-                let Some(text) = self.compile(&source, &settings, run_passes)? else {
-                    return Ok(None);
-                };
-                text.into_bytes()
-            }
+            _ => match self.compile(&source, &settings, run_passes)? {
+                Some(made) => made,
+                None => return Ok(None),
+            },
         };
         match line.last_step {
-            LastStep::Preprocessed => self.listing.extend(text),
-            LastStep::Assembly if language != Language::Assembly => {
-                self.outputs.add(self.output_for(path, "s"), text)
-            }
-            LastStep::Checked | LastStep::Assembly => {}
-            LastStep::Object => {
-                let object = self.assemble(index, path, language, &text)?;
-                self.outputs.add(self.output_for(path, "o"), read(&object)?);
-            }
-            LastStep::Linked => return Ok(Some(self.assemble(index, path, language, &text)?)),
+            LastStep::Preprocessed => self.listing.extend(made),
+            LastStep::Checked => {}
+            LastStep::Assembly => self.outputs.add(self.output_for(path, "s"), made),
+            LastStep::Object => self.outputs.add(self.output_for(path, "o"), made),
+            LastStep::Linked => return Ok(Some(self.keep_for_linker(index, path, &made)?)),
         }
         Ok(None)
     }
 
-    /// The assembly of C or IR text. There is none if the source is only to be checked, or if it or
-    /// an earlier one has errors.
+    /// The object of C or IR text, or its assembly if that is asked for. There is none if the source
+    /// is only to be checked, or if it or an earlier one has errors.
     fn compile<E: From<Error>>(
         &mut self,
         source: &Source,
         settings: &Settings,
         run_passes: &mut RunPasses<E>,
-    ) -> Result<Option<String>, E> {
+    ) -> Result<Option<Vec<u8>>, E> {
         let line = self.line;
         let mut module = match source.translate(settings) {
             Err(Error::InvalidC(diagnostics)) => {
@@ -197,18 +199,20 @@ impl Build<'_> {
         if line.last_step == LastStep::Checked || !self.errors.is_empty() {
             return Ok(None);
         }
-        run_passes(&mut module, &settings.pipeline(), &source.name())?;
+        let mut pipeline = settings.pipeline();
+        // A proof of the text is one of the object that the assembler makes of it.
+        pipeline.encoder.uses_assembler |= line.last_step == LastStep::Assembly;
+        let object = run_passes(&mut module, &pipeline, &source.name())?;
         let diagnostics = forbidden_calls(&module, &settings.front);
         if diagnostics.iter().any(|it| it.severity == Severity::Error) {
             self.errors.extend(diagnostics);
             return Ok(None);
         }
         print_diagnostics(&diagnostics);
-        let opening = line.isa.as_deref().map(isa::directive);
-        let body = assembly(&module, line.settings.assembly)?;
-        Ok(Some(match opening {
-            Some(opening) => opening + &body,
-            None => body,
+        Ok(Some(match object {
+            _ if line.last_step == LastStep::Assembly => pipeline.encoder.assembly(&module)?.into(),
+            Some(object) => object,
+            None => pipeline.encode(&module, &source.name())?,
         }))
     }
 
@@ -244,46 +248,19 @@ impl Build<'_> {
             .unwrap_or_else(|| local_name(source, extension))
     }
 
-    /// Returns the object, which is in the scratch folder.
-    fn assemble(
+    /// Puts the object in the scratch folder. The linker's messages name the file, so it is named
+    /// after the source.
+    fn keep_for_linker(
         &mut self,
         index: usize,
         source: &Path,
-        language: Language,
-        text: &[u8],
+        object: &[u8],
     ) -> Result<PathBuf, Error> {
         let scratch = self.scratch.take().map_or_else(Scratch::new, Ok)?;
-        let scratch = self.scratch.insert(scratch).path();
-        // The tools' messages name these files, so they are named after the source.
-        let in_scratch = |extension| {
-            scratch.join(format!(
-                "{index}-{}",
-                local_name(source, extension).display()
-            ))
-        };
-        let mut assembly = in_scratch("s");
-        let object = in_scratch("o");
-        if language == Language::Assembly && source.is_file() {
-            assembly = source.into();
-        } else {
-            fs::write(&assembly, text).map_err(|cause| Error::io(&assembly, cause))?;
-        }
-        let mut command = assemble_command(&assembly, &object)?;
-        command
-            .args(self.line.isa.iter().map(|name| format!("-march={name}")))
-            .args(&self.line.assembler_flags);
-        for dir in &self.line.settings.front.include_dirs {
-            command
-                .arg("-I")
-                .arg(self.line.settings.sysroot.expand(dir));
-        }
-        let is_assembly = matches!(language, Language::Assembly | Language::AssemblyWithCpp);
-        if self.line.settings.assembly.line_tables {
-            let version = self.line.dwarf_version.or(is_assembly.then_some(5));
-            command.args(version.map(|version| format!("--gdwarf-{version}")));
-        }
-        run(self.line, Tool::AS, command)?;
-        Ok(object)
+        let name = format!("{index}-{}", local_name(source, "o").display());
+        let path = self.scratch.insert(scratch).path().join(name);
+        fs::write(&path, object).map_err(|cause| Error::io(&path, cause))?;
+        Ok(path)
     }
 
     /// Links if need be, and writes all the outputs.
@@ -309,34 +286,9 @@ impl Build<'_> {
             .publish_with(&inputs, &output_or("a.out"), |output| {
                 let command =
                     link_command(&line.link, &line.settings.sysroot, linker_inputs, output)?;
-                run(line, Tool::LD, command)
+                Tool::LD.run(command, line.verbose)
             })
     }
-}
-
-fn run(line: &CommandLine, tool: Tool, mut command: Command) -> Result<(), Error> {
-    if line.verbose {
-        let words: Vec<_> = command
-            .get_args()
-            .map(|arg| arg.to_string_lossy())
-            .collect();
-        print_message(format_args!(
-            " {} {}",
-            command.get_program().display(),
-            words.join(" ")
-        ));
-    }
-    let name = tool.program.rsplit('-').next().unwrap_or(tool.program);
-    let status = timed(name, Activity::Waiting, || {
-        TrackedChild::spawn(&mut command)?.wait()
-    });
-    let status = status.map_err(|cause| Error::io(tool.program, cause))?;
-    if !status.success() {
-        return Err(Error::ToolFailed {
-            program: tool.program,
-        });
-    }
-    Ok(())
 }
 
 fn settings_for(language: Language, settings: &Settings) -> Settings {
@@ -350,8 +302,4 @@ fn settings_for(language: Language, settings: &Settings) -> Settings {
 /// gcc puts an output that has no name of its own in the current folder.
 fn local_name(source: &Path, extension: &str) -> PathBuf {
     Path::new(source.file_name().unwrap_or_default()).with_extension(extension)
-}
-
-fn read(path: &Path) -> Result<Vec<u8>, Error> {
-    fs::read(path).map_err(|cause| Error::io(path, cause))
 }

@@ -14,17 +14,12 @@ pub struct CommandLine {
     pub(super) last_step: LastStep,
     pub(super) inputs: Vec<Input>,
     pub(super) output: Option<PathBuf>,
-    /// The ISA string of `-march`.
-    pub(super) isa: Option<String>,
     /// Those that were read. They are inputs, which no output may replace.
     pub(super) response_files: Vec<PathBuf>,
-    /// From `-gdwarf-N`.
-    pub(super) dwarf_version: Option<u8>,
     pub(super) verbose: bool,
     /// Whether diagnostics are in colour, if a flag says.
     pub(super) colour: Option<bool>,
     pub(super) dependencies: DependencyOptions,
-    pub(super) assembler_flags: Vec<String>,
     pub(super) link: LinkOptions,
     /// Flags that ask for hardening which we lack, but without which a correct program does the
     /// same.

@@ -46,13 +46,22 @@ impl Parser {
             "-z" => self.line.link.flags.extend([flag.into(), value]),
             "-T" => self.line.link.scripts.push(value.into()),
             "-Xlinker" => self.line.inputs.push(Input::LinkerFlag(value)),
-            "-Xassembler" => self.line.assembler_flags.push(value),
+            "-Xassembler" => self.take_assembler_flag(value),
             "-Xpreprocessor" => self.take_all(vec![value])?,
             "--sysroot=" | "--sysroot" => self.line.settings.sysroot = Sysroot::at(value.into()),
             // What is left is `--param`, which tunes gcc's heuristics.
             _ => {}
         }
         Ok(())
+    }
+
+    /// Any that our own encoder cannot honour sends every file through the assembler.
+    fn take_assembler_flag(&mut self, flag: String) {
+        let encoder = &mut self.line.settings.encoder;
+        match flag.as_str() {
+            "-mrelax" | "-mno-relax" => encoder.options.relax = flag == "-mrelax",
+            _ => encoder.assembler_flags.push(flag),
+        }
     }
 
     /// The flags that say what to make and what to print.
@@ -73,13 +82,13 @@ impl Parser {
                 }
             }
             "-MP" => self.line.dependencies.phony_targets = true,
-            "-g0" => self.line.settings.assembly.line_tables = false,
+            "-g0" => self.line.settings.encoder.options.line_tables = false,
             "-g" | "-g1" | "-g2" | "-g3" | "-ggdb" | "-ggdb1" | "-ggdb2" | "-ggdb3" => {
-                self.line.settings.assembly.line_tables = true
+                self.line.settings.encoder.options.line_tables = true
             }
             "-gdwarf" | "-gdwarf-2" | "-gdwarf-3" | "-gdwarf-4" | "-gdwarf-5" => {
-                self.line.settings.assembly.line_tables = true;
-                self.line.dwarf_version = flag
+                self.line.settings.encoder.options.line_tables = true;
+                self.line.settings.encoder.dwarf_version = flag
                     .strip_prefix("-gdwarf-")
                     .and_then(|version| version.parse().ok());
             }
@@ -88,7 +97,7 @@ impl Parser {
                     "--compress-debug-sections={}",
                     flag.strip_prefix("-gz=").unwrap_or("zlib")
                 );
-                self.line.assembler_flags.push(compress.clone());
+                self.take_assembler_flag(compress.clone());
                 self.line.link.flags.push(compress);
             }
             "-v" => self.line.verbose = true,
@@ -156,16 +165,23 @@ impl Parser {
                 front.misaligned_access = flag == "-mno-strict-align"
             }
             "-ffunction-sections" | "-fno-function-sections" => {
-                self.line.settings.assembly.function_sections = !flag.starts_with("-fno-")
+                self.line.settings.encoder.options.function_sections = !flag.starts_with("-fno-")
             }
             "-fdata-sections" | "-fno-data-sections" => {
-                self.line.settings.assembly.data_sections = !flag.starts_with("-fno-")
+                self.line.settings.encoder.options.data_sections = !flag.starts_with("-fno-")
             }
             "-funwind-tables" | "-fno-unwind-tables" => {
                 self.wants_unwind_tables = !flag.starts_with("-fno-")
             }
-            "-fasynchronous-unwind-tables" => self.line.settings.assembly.unwind_tables = true,
-            "-fno-asynchronous-unwind-tables" => self.line.settings.assembly.unwind_tables = false,
+            "-fintegrated-as" | "-fno-integrated-as" => {
+                self.line.settings.encoder.uses_assembler = flag == "-fno-integrated-as"
+            }
+            "-fasynchronous-unwind-tables" => {
+                self.line.settings.encoder.options.unwind_tables = true
+            }
+            "-fno-asynchronous-unwind-tables" => {
+                self.line.settings.encoder.options.unwind_tables = false
+            }
             _ if let Some(model) = flag
                 .strip_prefix("-ftls-model=")
                 .and_then(vouch_front::tls_model_named) =>
@@ -173,7 +189,7 @@ impl Parser {
                 front.tls_model = model
             }
             _ if let Some(Ok(limit)) = flag.strip_prefix("-msmall-data-limit=").map(str::parse) => {
-                self.line.settings.assembly.small_data_limit = limit
+                self.line.settings.encoder.options.small_data_limit = limit
             }
             _ => {
                 return flag
@@ -233,7 +249,9 @@ impl Parser {
                 .inputs
                 .extend(list(items).into_iter().map(Input::LinkerFlag));
         } else if let Some(items) = after("-Wa,") {
-            self.line.assembler_flags.extend(list(items));
+            list(items)
+                .into_iter()
+                .for_each(|flag| self.take_assembler_flag(flag));
         } else if let Some(items) = after("-Wp,") {
             let mut words = list(items);
             // Given straight to the preprocessor, these two take the file's name.
@@ -264,9 +282,8 @@ impl Parser {
                     .push((old.into(), new.into()));
             }
             if kind != "-fmacro" {
-                self.line
-                    .assembler_flags
-                    .push(format!("--debug-prefix-map={map}"));
+                let prefixes = &mut self.line.settings.encoder.prefixes;
+                prefixes.push((old.into(), new.into()));
             }
         } else if let Some(name) = after("-print-file-name=") {
             self.line.query = Some(Query::FileName(name.into()));
@@ -274,9 +291,9 @@ impl Parser {
             self.line.query = Some(Query::ProgramName(name.into()));
         } else if let Some(name) = after("-march=") {
             self.line.settings.front.extensions = isa::extensions(name)?;
-            self.line.isa = Some(name.into());
+            self.line.settings.encoder.isa = Some(name.into());
         } else if flag == "-mrelax" || flag == "-mno-relax" || flag.starts_with("-misa-spec=") {
-            self.line.assembler_flags.push(flag.into());
+            self.take_assembler_flag(flag.into());
         } else if ignored::is_unsupported_hardening(flag) {
             self.line.unsupported_hardening.push(flag.into());
         } else if !ignored::is_harmless(flag) {

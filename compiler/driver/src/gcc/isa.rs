@@ -38,3 +38,33 @@ pub fn extensions(isa: &str) -> Result<IsaExtensions, Error> {
 pub fn directive(isa: &str) -> String {
     format!("\t.attribute\tarch,\"{isa}\"\n")
 }
+
+/// The ISA as an object's attribute spells it, with a version for each extension. There is none for a
+/// string that has versions of its own or an extension that is not known here, which are left to the
+/// assembler.
+pub fn attribute(isa: Option<&str>) -> Option<String> {
+    const KNOWN: [(&str, &str); 6] = [
+        ("zicsr", "2p0"),
+        ("zifencei", "2p0"),
+        ("zba", "1p0"),
+        ("zbb", "1p0"),
+        ("zbc", "1p0"),
+        ("zbs", "1p0"),
+    ];
+    let mut parts = isa.unwrap_or("rv64gc").split('_');
+    let base = parts.next()?;
+    let mut names = Vec::from_iter(parts);
+    let letters = base.strip_suffix('c').unwrap_or(base);
+    let is_known = |name: &&str| KNOWN.iter().any(|known| known.0 == *name);
+    if !matches!(letters, "rv64g" | "rv64imafd") || !names.iter().all(is_known) {
+        return None;
+    }
+    names.push("zicsr");
+    names.extend((letters == "rv64g").then_some("zifencei"));
+    let mut attribute = String::from("rv64i2p1_m2p0_a2p1_f2p2_d2p2");
+    attribute += if letters == base { "" } else { "_c2p0" };
+    for (name, version) in KNOWN.iter().filter(|known| names.contains(&known.0)) {
+        attribute += &format!("_{name}{version}");
+    }
+    Some(attribute)
+}

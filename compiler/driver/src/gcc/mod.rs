@@ -6,14 +6,15 @@ mod build;
 mod command_line;
 mod flags;
 mod ignored;
-mod isa;
+pub(crate) mod isa;
 mod make;
 mod parser;
 mod pasted;
 mod query;
 mod response_file;
 
-pub use binutils::{assemble_command, link_command};
+pub(crate) use binutils::assemble_command;
+pub use binutils::link_command;
 pub use build::RunPasses;
 pub use command_line::{CommandLine, LinkOptions};
 pub use pasted::{PastedFlag, header_path, response_file, with_absolute_path};

@@ -52,7 +52,8 @@ impl CommandLine {
         parser.take_all(expansion.words)?;
         let mut line = parser.line;
         line.response_files = expansion.files;
-        line.settings.assembly.unwind_tables |= parser.wants_unwind_tables;
+        line.settings.encoder.options.unwind_tables |= parser.wants_unwind_tables;
+        line.settings.encoder.verbose = line.verbose;
         line.settings.check_swaps()?;
         Ok(line)
     }

@@ -77,7 +77,7 @@ pub struct Pass {
     pub accepts: fn(&Function) -> bool,
 }
 
-/// The three shapes that a pass can have.
+/// The shapes that a pass can have.
 #[derive(Clone, Copy, Debug)]
 pub enum Run {
     /// It changes one function, and sees no other.
@@ -87,6 +87,8 @@ pub enum Run {
     WithCallees(for<'a> fn(&'a Bodies, &Context) -> Prepared<'a>),
     /// It changes no function, but lists the definitions that can be removed.
     Removal(fn(&Module) -> Vec<Symbol>),
+    /// It changes no IR, but makes the object: see [`Pipeline::encode`](crate::Pipeline::encode).
+    Encoding,
 }
 
 /// A pass that has studied the module, and can now run on its functions in parallel.
@@ -111,12 +113,18 @@ pub fn rules() -> impl Iterator<Item = (&'static str, &'static str)> {
     of_fold.chain(of_peephole.map(|rule| (table::PEEPHOLE.name, rule.name)))
 }
 
-/// Whether the flag leaves out or moves one of our passes, and so means nothing to another compiler.
+/// Whether the flag leaves out or moves one of our passes or chooses our assembler, and so means
+/// nothing to gcc.
 pub fn is_about_passes(flag: &str) -> bool {
-    Pass::switched_off_by(flag).is_some() || flag.starts_with(Swap::FLAG)
+    Pass::switched_off_by(flag).is_some()
+        || flag.starts_with(Swap::FLAG)
+        || matches!(flag, "-fintegrated-as" | "-fno-integrated-as")
 }
 
 impl Pass {
+    /// The last pass.
+    pub const ENCODE: &'static Pass = &table::ENCODE;
+
     /// The pass of this name. The error lists the names that there are.
     pub fn named(name: &str) -> Result<&'static Pass, Error> {
         PASSES

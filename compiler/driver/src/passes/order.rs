@@ -107,6 +107,8 @@ pub(crate) static PIPELINE: &[ScheduledRun] = &[
     run(&table::FRAME, ALWAYS),
     run(&table::LAYOUT, ALWAYS),
     run(&table::COPY_TAILS, ONLY_O2),
+    run(&table::EXPAND, ALWAYS),
+    run(&table::ENCODE, ALWAYS),
 ];
 
 impl Pass {

@@ -113,7 +113,17 @@ passes! {
         "skips empty blocks, and orders the rest so that jumps fall through";
     COPY_TAILS = "copy-tails", riscv::opt::copy_tails::run, optional: true, on: |f| f.stage == Stage::Framed,
         "replaces a frequent jump to a short block by a copy of the block";
+    EXPAND = "expand", riscv::expand::run, optional: false, on: |f| f.stage == Stage::Framed,
+        "writes out constants, addresses, atomics and jump tables as real instructions";
 }
+
+pub(super) static ENCODE: Pass = Pass {
+    name: "encode",
+    summary: "makes the object file, itself or through GNU as",
+    run: Run::Encoding,
+    optional: false,
+    accepts: |function| function.stage == Stage::Expanded,
+};
 
 pub(super) static INLINE: Pass = Pass {
     name: "inline",

@@ -132,7 +132,7 @@ impl<'a> Checker<'a> {
             sources,
             options,
             sink,
-            program: Program::new(Types::new(options.signed_char)),
+            program: Program::new(Types::new(options)),
             scopes,
             linkage: Default::default(),
             pragmas: Default::default(),

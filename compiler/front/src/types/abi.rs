@@ -203,7 +203,7 @@ impl Types {
     }
 
     /// The float or complex member that fills a struct, which gcc passes in its stead whatever
-    /// empty members it has.
+    /// empty members it has. The struct must be as well aligned, unless the machine does not care.
     fn sole_float(&self, ty: Ty) -> Option<Ty> {
         let inner = match self.kind(ty) {
             TypeKind::Float(_) | TypeKind::Complex(_) => return Some(ty),
@@ -213,15 +213,16 @@ impl Types {
                 let flexible = fields
                     .last()
                     .is_some_and(|field| self.is_unsized_array(field.ty));
-                fields
-                    .iter()
+                let mut whole = fields.iter().filter(|field| field.bits.is_none());
+                whole
                     .find(|field| !flexible && self.size(field.ty) == self.size(ty))?
                     .ty
             }
             _ => return None,
         };
-        self.sole_float(inner)
-            .filter(|&float| self.align(ty) >= self.align(float.unqualified()))
+        self.sole_float(inner).filter(|&float| {
+            self.misaligned_access || self.align(ty) >= self.align(float.unqualified())
+        })
     }
 }
 

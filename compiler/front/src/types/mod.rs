@@ -244,10 +244,12 @@ pub struct Types {
     pub records: PrimaryMap<RecordId, Record>,
     pub enums: PrimaryMap<EnumId, Enum>,
     char_is_signed: bool,
+    /// As `-mno-strict-align` says, which changes how gcc passes some packed structs.
+    misaligned_access: bool,
 }
 
 impl Types {
-    pub fn new(char_is_signed: bool) -> Types {
+    pub fn new(options: &crate::Options) -> Types {
         let mut types = Types {
             entries: PrimaryMap::new(),
             ids: FxHashMap::default(),
@@ -255,7 +257,8 @@ impl Types {
             prototype_ids: FxHashMap::default(),
             records: PrimaryMap::new(),
             enums: PrimaryMap::new(),
-            char_is_signed,
+            char_is_signed: options.signed_char,
+            misaligned_access: options.misaligned_access,
         };
         let floats =
             [FloatKind::Float, FloatKind::Double, FloatKind::LongDouble].map(TypeKind::Float);

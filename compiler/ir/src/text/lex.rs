@@ -151,8 +151,10 @@ fn skip_while(text: &[u8], is_skipped: impl Fn(u8) -> bool) -> &[u8] {
 /// The kind and the length of the token that `text` starts with.
 fn scan(text: &[u8]) -> Result<(TokenKind, usize), &'static str> {
     let word_end = |start: usize| text.len() - skip_while(&text[start..], is_word_byte).len();
-    let string_end =
-        |start: usize| Ok(start + string_length(&text[start..]).ok_or("this string does not end")?);
+    let string_end = |start: usize| {
+        let length = string_length(&text[start..]).ok_or("this string does not end");
+        length.map(|length| start + length)
+    };
     let name = |kind| match text.get(1) {
         Some(b'"') => Ok((kind, string_end(1)?)),
         Some(&byte) if is_word_byte(byte) => Ok((kind, word_end(1))),

@@ -16,6 +16,7 @@ mod syntax;
 pub use labels::{Labels, block_label, slot_label, var_label};
 pub use lex::ParseError;
 pub use parse::parse_module;
+pub(crate) use parse_inst::mnemonic;
 pub use print::print_module;
 pub use print_function::{Printer, print_function};
 

@@ -5,10 +5,11 @@ use super::parse::constant_bits;
 use super::parse_function::{Parser, location, signature, var_token};
 use super::syntax::{self, MNEMONICS, TypeContext};
 use crate::{
-    AbiValue, Access, AsmPiece, Constraint, Extension, InlineAsm, Inst, Op, Operand, Reg, Stage,
-    Type,
+    AbiValue, Access, AsmPiece, Constraint, Extension, InlineAsm, Inst, Op, Operand, Part, Reg,
+    Stage, Type,
 };
-use std::sync::Arc;
+use rustc_hash::FxHashMap;
+use std::sync::{Arc, LazyLock};
 
 /// An operand, or a number that is waiting for its type.
 #[derive(Clone, Copy)]
@@ -86,13 +87,11 @@ impl<'a> Parser<'a, '_> {
         results: &[Type],
     ) -> Parsed<(Op, Vec<Operand>)> {
         let mut op = self.opcode(cursor)?;
-        match &mut op {
-            Op::Binary { strict, .. } | Op::Unary { strict, .. } => *strict = cursor.eat("strict"),
-            Op::Load(Access { volatile, .. })
-            | Op::Store(Access { volatile, .. })
-            | Op::RvLoad { volatile, .. }
-            | Op::RvStore { volatile, .. } => *volatile = cursor.eat("volatile"),
-            _ => {}
+        if let Op::Binary { strict, .. } | Op::Unary { strict, .. } = &mut op {
+            *strict = cursor.eat("strict");
+        }
+        if let Some(volatile) = op.volatile_mut() {
+            *volatile = cursor.eat("volatile");
         }
         let has_align = matches!(
             op,
@@ -199,7 +198,11 @@ impl<'a> Parser<'a, '_> {
 }
 
 /// Where a generic and a machine opcode share a mnemonic, the stage decides.
-fn mnemonic(word: &str, stage: Stage) -> Option<Op> {
+pub(crate) fn mnemonic(word: &str, stage: Stage) -> Option<Op> {
+    static PARTS: LazyLock<FxHashMap<String, Part>> = LazyLock::new(|| {
+        let parts = Part::all().into_iter();
+        parts.map(|part| (part.to_string(), part)).collect()
+    });
     let generic = || {
         (word.parse().ok().map(|op| Op::Binary { op, strict: false }))
             .or_else(|| word.parse().ok().map(|op| Op::Unary { op, strict: false }))
@@ -220,6 +223,7 @@ fn mnemonic(word: &str, stage: Stage) -> Option<Op> {
                 })
             })
             .or_else(|| word.parse().ok().map(Op::RvBranch))
+            .or_else(|| PARTS.get(word).copied().map(Op::Part))
     };
     let listed = MNEMONICS
         .iter()

@@ -231,7 +231,7 @@ impl<'a> Printer<'a> {
         let mut values = values.iter();
         let mut items = Vec::new();
         for (&param, place) in signature.params.iter().zip(signature.param_locations().0) {
-            let is_listed = stage != Stage::Framed || matches!(place, AbiLocation::Reg(_));
+            let is_listed = stage < Stage::Framed || matches!(place, AbiLocation::Reg(_));
             let usual = Some(syntax::carrier_type(stage, param.ty, place));
             let value = if is_listed { values.next() } else { None };
             items.push(
@@ -323,6 +323,10 @@ impl<'a> Printer<'a> {
             Op::RvStore { op, volatile } => op.to_string() + &flag(volatile, "volatile"),
             Op::Helper(helper) => format!("helper {helper}"),
             Op::RvBranch(cond) => cond.to_string(),
+            Op::Part(part) => {
+                let is_volatile = Op::Part(part).volatile_mut().is_some_and(|it| *it);
+                part.to_string() + &flag(is_volatile, "volatile")
+            }
             _ => mnemonic(),
         }
     }

@@ -1,7 +1,7 @@
 //! What the printer and the parser must agree on: mnemonics, quoting, and which types and
 //! alignments are implied and so left out.
 
-use crate::{AbiLocation, Access, Op, Signature, Stage, Type};
+use crate::{AbiLocation, Access, Op, Part, Signature, Stage, Type};
 use std::fmt::{self, Display, Write};
 
 pub const MAGIC: &str = "vouch_ir";
@@ -78,7 +78,7 @@ pub fn takes_block(op: Op, index: usize) -> bool {
         Op::Jump => true,
         Op::Phi => index.is_multiple_of(2),
         Op::Switch => !index.is_multiple_of(2),
-        Op::Branch | Op::JumpTable => index >= 1,
+        Op::Branch | Op::JumpTable | Op::Part(Part::Jr) => index >= 1,
         Op::RvBranch(_) => index >= 2,
         _ => false,
     }

@@ -1,21 +1,22 @@
 //! The verifier, which checks every rule of well-formedness that the comments of this crate state.
 //!
-//! The validator and the interpreter index operands without checking, and the assembly printer is
-//! trusted, so this is all that stands between them and a corrupt function. It must therefore
-//! accept any value of the Rust types without panicking. It checks the function's tables first,
-//! then each instruction alone, and then the rules that span blocks. Each step relies only on those
-//! before it.
+//! The validator and the interpreter index operands without checking, so this is all that stands
+//! between them and a corrupt function. It must therefore accept any value of the Rust types without
+//! panicking. It checks the function's tables first, then each instruction alone, and then the rules
+//! that span blocks. Each step relies only on those before it.
 
 mod abi;
 mod assembly;
+mod contraction;
 mod flow;
 mod inst;
 mod opcode;
+mod sequences;
 mod symbols;
 mod tables;
 
 use crate::text::Printer;
-use crate::{Block, Function, Globals, Loc, Module};
+use crate::{Block, Function, Globals, Loc, Module, Stage};
 use std::borrow::Cow;
 
 /// The first rule that a module or a function was found to break.
@@ -81,7 +82,24 @@ impl Violation {
 
 /// Checks one function against the rules of its stage.
 pub fn function(function: &Function, globals: &Globals) -> Result<(), VerifyError> {
-    check_function(function, globals).map_err(|violation| violation.describe(function, globals))
+    contracted(function, globals).map(drop)
+}
+
+/// As [`function()`], and gives what the function means. That is the function itself, unless it is
+/// [expanded](Stage::Expanded). Then it is the framed function that has one instruction in the place
+/// of each sequence.
+pub fn contracted<'f>(
+    function: &'f Function,
+    globals: &Globals,
+) -> Result<Cow<'f, Function>, VerifyError> {
+    let meaning = if function.stage == Stage::Expanded {
+        let framed = contraction::contract(function, globals);
+        Cow::Owned(framed.map_err(|violation| violation.describe(function, globals))?)
+    } else {
+        Cow::Borrowed(function)
+    };
+    check_function(&meaning, globals).map_err(|violation| violation.describe(&meaning, globals))?;
+    Ok(meaning)
 }
 
 fn check_function(function: &Function, globals: &Globals) -> Result<(), Violation> {

@@ -70,6 +70,7 @@ impl<'a> Checker<'a> {
                 )?;
                 self.shape(results, args, &[Ptr], &[])
             }
+            Op::Part(_) => Err("this opcode appears only after expand".into()),
             Op::Call(signature) => self.call(signature, results, args),
             Op::Atomic { op, ty } => self.atomic(op, ty, results, args),
             Op::Fence | Op::Trap | Op::Unreachable => self.shape(results, args, &[], &[]),

@@ -105,10 +105,10 @@ fn vars(function: &Function) -> Check {
 }
 
 fn frame(function: &Function) -> Check {
-    let is_framed = function.stage == Stage::Framed;
+    let is_framed = function.stage >= Stage::Framed;
     require(
         function.frame.is_some() == is_framed,
-        "a function has a frame at the framed stage, and only then",
+        "a function has a frame from the framed stage on, and only then",
     )?;
     let Some(frame) = &function.frame else {
         return Ok(());

@@ -1,25 +1,21 @@
-//! Assembly text for the GNU assembler. A file is the text of [`module()`] followed by that of each
-//! [`function()`].
+//! Writes out a module that has been through `expand`: as an ELF [`object`], or as assembly [`text`]
+//! for GNU `as`.
 //!
-//! Nothing proves this printer, so it decides as little as it can: each instruction prints as
-//! itself or as a fixed sequence that overwrites only what [`Function::clobbers`] says. All code is
+//! Both start from a function's `listing`, so they have the same instructions, labels and tables.
+//! Neither is trusted: the validator decodes the object, whichever way it was made. All code is
 //! relative to `pc`.
 
-mod atomic;
-mod code;
-mod data;
-mod inline_asm;
-mod inst;
+mod instruction;
+mod listing;
+pub mod object;
 mod section;
-mod text;
+pub mod text;
 mod unwind;
 
-pub use code::Origin;
+pub use listing::Origin;
 pub(crate) use section::is_zeroed;
-use text::Text;
-use vouch_ir::{Function, Globals, Linkage, Module};
 
-/// What the command line asks of the assembly text.
+/// What the command line asks of the object or the assembly text.
 #[derive(Clone, Copy, Debug)]
 pub struct Options {
     /// Map instructions to source lines, as `-g` asks.
@@ -34,6 +30,8 @@ pub struct Options {
     /// Load the call frame information with the program. Otherwise only a debugger gets it, with
     /// the line tables.
     pub unwind_tables: bool,
+    /// Let the linker shorten calls and addresses.
+    pub relax: bool,
 }
 
 impl Default for Options {
@@ -44,40 +42,7 @@ impl Default for Options {
             data_sections: false,
             small_data_limit: 8,
             unwind_tables: true,
+            relax: true,
         }
     }
-}
-
-/// The text of everything but the functions' bodies. It comes first in the file.
-pub fn module(module: &Module, options: Options) -> String {
-    let mut text = Text::new(&module.globals);
-    data::module(&mut text, module, options);
-    text.finish()
-}
-
-/// The text of a function that has been through `frame`. An inline definition has none.
-pub fn function(function: &Function, globals: &Globals, options: Options) -> String {
-    if globals.symbols[function.symbol].linkage == Linkage::Inline {
-        return String::new();
-    }
-    let near = code::function(function, globals, options, code::Jumps::Near);
-    if code::may_exceed_jump_range(&near) {
-        code::function(function, globals, options, code::Jumps::Far)
-    } else {
-        near
-    }
-}
-
-/// The text of [`function()`] without line tables, cut where each label and instruction starts.
-pub fn function_in_parts(function: &Function, globals: &Globals) -> Vec<(Origin, String)> {
-    if globals.symbols[function.symbol].linkage == Linkage::Inline {
-        return Vec::new();
-    }
-    let near = code::function(function, globals, Options::default(), code::Jumps::Near);
-    let jumps = if code::may_exceed_jump_range(&near) {
-        code::Jumps::Far
-    } else {
-        code::Jumps::Near
-    };
-    code::parts(function, globals, jumps)
 }

@@ -1,9 +1,9 @@
 //! Which section each definition goes in.
 
 use super::Options;
-use super::text::{Quoted, Text, op};
 use rustc_hash::FxHashMap;
-use vouch_ir::{Chunk, Data, Definition, Global, Globals, Symbol};
+use std::borrow::Cow;
+use vouch_ir::{Chunk, Data, Definition, Global, Globals, Hook, Linkage, Module, Symbol, Target};
 
 pub fn is_zeroed(data: &Data) -> bool {
     data.chunks.iter().all(|(_, chunk)| is_zero(chunk))
@@ -19,112 +19,83 @@ fn is_relocated(data: &Data) -> bool {
         .any(|(_, chunk)| matches!(chunk, Chunk::Address(..)))
 }
 
-/// A section that the compiler chooses, with its flags.
-#[derive(Clone, Copy)]
-pub struct Section {
-    name: &'static str,
-    flags: &'static str,
+/// Whether the linker allots the object, which then lies in no section of this file.
+pub fn is_common(global: &Global) -> bool {
+    global.linkage == Linkage::Common && !global.thread_local && global.section.is_none()
 }
 
-const fn section(name: &'static str, flags: &'static str) -> Section {
-    Section { name, flags }
+/// The bytes that the object takes. An empty one still has an address of its own, unless it only
+/// marks a place in a section.
+pub fn extent(global: &Global, data: &Data) -> u64 {
+    data.size.max(global.section.is_none().into())
 }
 
-impl Section {
-    const TEXT: Section = section(".text", "ax");
+pub fn code_alignment(globals: &Globals, asked: Option<u32>) -> u32 {
+    asked.unwrap_or(0).max(Target::of(globals).code_alignment())
+}
 
-    /// For constants that hold addresses, which the loader must be able to write unless they are
-    /// fixed.
-    pub fn of_addresses(globals: &Globals) -> Section {
-        if globals.fixed_address {
-            section(".rodata", "a")
-        } else {
-            section(".data.rel.ro", "aw")
-        }
-    }
+/// A section that is loaded.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Section<'a> {
+    pub name: Cow<'a, str>,
+    pub flags: Flags,
+    /// Whether it has only zeros, which the file leaves out. Where this is not given, the name tells.
+    pub is_nobits: Option<bool>,
+}
 
-    /// For a function's 64-bit constants. The linker reaches one from `gp` only if its section is
-    /// not one that it merges.
-    pub fn of_literals(options: Options) -> Section {
-        let is_small = options.small_data_limit >= 8;
-        section(if is_small { ".srodata" } else { ".rodata" }, "a")
-    }
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub struct Flags {
+    pub writable: bool,
+    pub executable: bool,
+    pub thread_local: bool,
+    pub retained: bool,
+}
 
-    fn of_data(globals: &Globals, global: &Global, data: &Data, options: Options) -> Section {
-        let is_zeroed = is_zeroed(data);
-        let is_small = (1..=options.small_data_limit).contains(&data.size) && !globals.pic;
-        match (global.thread_local, data.constant) {
-            (true, _) => section(if is_zeroed { ".tbss" } else { ".tdata" }, "awT"),
-            (_, true) if is_relocated(data) => Section::of_addresses(globals),
-            (_, true) => section(".rodata", "a"),
-            _ if is_zeroed => section(if is_small { ".sbss" } else { ".bss" }, "aw"),
-            _ => section(if is_small { ".sdata" } else { ".data" }, "aw"),
-        }
-    }
-
-    /// Enters it or, given an owner, the part of it that is the owner's alone.
-    pub fn enter(self, text: &mut Text, owner: Option<&Global>) {
-        let Section { name: base, flags } = self;
-        let name = owner.map_or_else(|| base.into(), |owner| format!("{base}.{}", owner.name));
-        let is_retained = owner.is_some_and(|owner| owner.retained);
-        let flags = flags.to_owned() + if is_retained { "R" } else { "" };
-        let kind = if base.ends_with("bss") {
-            "@nobits"
-        } else {
-            "@progbits"
+/// Each constructor and destructor, with the section that holds its address.
+pub fn hooks(module: &Module) -> impl Iterator<Item = (Section<'static>, Symbol)> {
+    let place = |array: &'static str, hook: &Hook| {
+        let name = match hook.priority {
+            Some(priority) => format!("{array}.{priority:05}").into(),
+            None => array.into(),
         };
-        match owner {
-            Some(_) => op!(
-                text,
-                ".section",
-                Quoted(name.as_bytes()),
-                Quoted(flags.as_bytes()),
-                kind
-            ),
-            None if base == ".text" => op!(text, ".text"),
-            None => op!(text, ".section", base, Quoted(flags.as_bytes()), kind),
-        }
-    }
+        let section = Section {
+            name,
+            flags: Flags {
+                writable: true,
+                ..Flags::default()
+            },
+            is_nobits: None,
+        };
+        (section, hook.function)
+    };
+    let constructors = module.constructors.iter();
+    let destructors = module.destructors.iter();
+    let constructors = constructors.map(move |hook| place(".init_array", hook));
+    constructors.chain(destructors.map(move |hook| place(".fini_array", hook)))
 }
 
-/// The function, if its code and its tables are to have sections of their own.
-pub fn owning_function(globals: &Globals, symbol: Symbol, options: Options) -> Option<&Global> {
-    Some(&globals.symbols[symbol]).filter(|global| options.function_sections || global.retained)
+/// Chooses the sections of a module's definitions.
+pub struct Placement<'a> {
+    globals: &'a Globals,
+    options: Options,
+    /// The flags of the sections that the source names. Each has those of all its members, since the
+    /// assembler lets none change.
+    named: FxHashMap<&'a str, Flags>,
 }
 
-pub fn enter_code(text: &mut Text, symbol: Symbol, options: Options) {
-    match &text.globals.symbols[symbol].section {
-        // `NamedSections` has given it its flags.
-        Some(name) => op!(text, ".section", Quoted(name.as_bytes())),
-        None => Section::TEXT.enter(text, owning_function(text.globals, symbol, options)),
-    }
-}
-
-/// The flags of the sections that the source names. Each has those of all its members, since the
-/// assembler lets none change.
-#[derive(Default)]
-pub struct NamedSections<'a>(FxHashMap<&'a str, SectionFlags>);
-
-#[derive(Clone, Copy, Default)]
-struct SectionFlags {
-    writable: bool,
-    executable: bool,
-    thread_local: bool,
-    retained: bool,
-}
-
-impl<'a> NamedSections<'a> {
-    pub fn new(globals: &'a Globals) -> NamedSections<'a> {
-        let mut sections = NamedSections::default();
+impl<'a> Placement<'a> {
+    pub fn new(globals: &'a Globals, options: Options) -> Placement<'a> {
+        let mut named = FxHashMap::<&str, Flags>::default();
         for member in globals.symbols.values() {
             let Some(name) = member.section.as_deref() else {
                 continue;
             };
-            let flags = sections.0.entry(name).or_default();
+            let flags = named.entry(name).or_default();
             match &member.definition {
                 Definition::Data(data) => {
-                    flags.writable |=
-                        !data.constant || (is_relocated(data) && !globals.fixed_address);
+                    flags.writable |= !data.constant
+                        || member.thread_local
+                        || (is_relocated(data) && !globals.fixed_address);
                 }
                 Definition::Function => flags.executable = true,
                 _ => continue,
@@ -132,33 +103,89 @@ impl<'a> NamedSections<'a> {
             flags.thread_local |= member.thread_local;
             flags.retained |= member.retained;
         }
-        sections
-    }
-
-    pub fn enter(&self, text: &mut Text, name: &str) {
-        let flags = self.0[name];
-        let letters = [
-            (flags.writable, 'w'),
-            (flags.executable, 'x'),
-            (flags.thread_local, 'T'),
-            (flags.retained, 'R'),
-        ];
-        let letters = letters
-            .into_iter()
-            .filter_map(|(is_set, letter)| is_set.then_some(letter));
-        op!(
-            text,
-            ".section",
-            Quoted(name.as_bytes()),
-            ("\"a", letters.collect::<String>().as_str(), "\"")
-        );
-    }
-
-    pub fn enter_data(&self, text: &mut Text, global: &Global, data: &Data, options: Options) {
-        let owner = (options.data_sections || global.retained).then_some(global);
-        match &global.section {
-            Some(name) => self.enter(text, name),
-            None => Section::of_data(text.globals, global, data, options).enter(text, owner),
+        Placement {
+            globals,
+            options,
+            named,
         }
+    }
+
+    pub fn of_code(&self, function: Symbol) -> Section<'a> {
+        let named = self.named(&self.globals.symbols[function]);
+        named.unwrap_or_else(|| self.beside_code(".text", function))
+    }
+
+    /// For a function's 64-bit constants. The linker reaches one from `gp` only if its section is
+    /// not one that it merges.
+    pub fn of_literals(&self, function: Symbol) -> Section<'a> {
+        let is_small = self.options.small_data_limit >= 8;
+        self.beside_code(if is_small { ".srodata" } else { ".rodata" }, function)
+    }
+
+    pub fn of_tables(&self, function: Symbol) -> Section<'a> {
+        self.beside_code(self.for_addresses(), function)
+    }
+
+    pub fn of_data(&self, global: &'a Global, data: &Data) -> Section<'a> {
+        if let Some(section) = self.named(global) {
+            return section;
+        }
+        let is_small =
+            (1..=self.options.small_data_limit).contains(&data.size) && !self.globals.pic;
+        let base = match (global.thread_local, data.constant) {
+            (true, _) if is_zeroed(data) => ".tbss",
+            (true, _) => ".tdata",
+            (_, true) if is_relocated(data) => self.for_addresses(),
+            (_, true) => ".rodata",
+            _ if is_zeroed(data) && is_small => ".sbss",
+            _ if is_zeroed(data) => ".bss",
+            _ if is_small => ".sdata",
+            _ => ".data",
+        };
+        usual(base, global, self.options.data_sections)
+    }
+
+    /// For constants that hold addresses, which the loader must be able to write unless they are
+    /// fixed.
+    fn for_addresses(&self) -> &'static str {
+        if self.globals.fixed_address {
+            ".rodata"
+        } else {
+            ".data.rel.ro"
+        }
+    }
+
+    fn beside_code(&self, base: &'static str, function: Symbol) -> Section<'a> {
+        let owner = &self.globals.symbols[function];
+        usual(base, owner, self.options.function_sections)
+    }
+
+    fn named(&self, global: &'a Global) -> Option<Section<'a>> {
+        let name = global.section.as_deref()?;
+        Some(Section {
+            name: name.into(),
+            flags: self.named[name],
+            is_nobits: None,
+        })
+    }
+}
+
+/// One of the usual sections, or the part of it that is the owner's alone.
+fn usual(base: &'static str, owner: &Global, is_apart: bool) -> Section<'static> {
+    let name = if is_apart || owner.retained {
+        format!("{base}.{}", owner.name).into()
+    } else {
+        base.into()
+    };
+    let flags = Flags {
+        writable: !matches!(base, ".text" | ".rodata" | ".srodata"),
+        executable: base == ".text",
+        thread_local: matches!(base, ".tdata" | ".tbss"),
+        retained: owner.retained,
+    };
+    Section {
+        name,
+        flags,
+        is_nobits: Some(base.ends_with("bss")),
     }
 }

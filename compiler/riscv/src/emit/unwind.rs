@@ -1,8 +1,17 @@
 //! DWARF call frame information (CFI), which is read off the instructions that move `sp` and save
 //! registers.
 
-use super::text::{Text, op};
-use vouch_ir::{Block, Function, Inst, Op, Operand, Reg, RegSet, RvOp, SecondaryMap};
+use vouch_ir::{Anchor, Block, Function, Inst, Op, Operand, Part, Reg, RegSet, RvOp, SecondaryMap};
+
+/// A directive, named as the assembler's is.
+#[derive(Clone, Copy)]
+pub enum Cfi {
+    DefCfa(Reg, i64),
+    Offset(Reg, i64),
+    Restore(Reg),
+    RememberState,
+    RestoreState,
+}
 
 /// How to find the caller's frame and registers, at one point of the code.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -42,7 +51,15 @@ impl UnwindState {
         let args = function.args(inst);
         let constant = |operand: &Operand| operand.as_signed().unwrap_or(self.scratch);
         match (inst.op, result, args.first().and_then(reg)) {
-            (Op::Copy, Some(Reg::SCRATCH), _) => self.scratch = constant(&args[0]),
+            (Op::Copy | Op::Part(Part::Auipc(Anchor::Literal)), Some(Reg::SCRATCH), _) => {
+                self.scratch = constant(&args[0]);
+            }
+            (Op::Rv(RvOp::Addw), Some(Reg::SCRATCH), Some(Reg::SCRATCH)) => {
+                self.scratch = (self.scratch.wrapping_add(constant(&args[1])) as i32).into();
+            }
+            (Op::Rv(RvOp::Sll), Some(Reg::SCRATCH), Some(Reg::SCRATCH)) => {
+                self.scratch = self.scratch.wrapping_shl(constant(&args[1]) as u32);
+            }
             (Op::Rv(RvOp::Add), Some(Reg::SP), Some(Reg::SP)) if !self.by_frame_pointer => {
                 self.depth -= constant(&args[1]);
                 // A save stays good for as long as the frame lasts.
@@ -74,7 +91,7 @@ impl UnwindState {
     }
 }
 
-/// Prints the directives, and remembers what they have told the assembler so far.
+/// Gives the directives, and remembers what they have said so far.
 #[derive(Default)]
 pub struct CfiWriter {
     pub current: UnwindState,
@@ -83,13 +100,13 @@ pub struct CfiWriter {
 }
 
 impl CfiWriter {
-    /// Prints the directives that lead to the state in which `next` runs.
+    /// Gives `emit` the directives that lead to the state in which `next` runs.
     pub fn update(
         &mut self,
         state: &UnwindState,
         next: &Inst,
         function: &Function,
-        text: &mut Text,
+        mut emit: impl FnMut(Cfi),
     ) {
         // A store changes no register, so a run of saves can be described at its end.
         let is_saving = matches!(next.op, Op::RvStore { .. })
@@ -101,13 +118,13 @@ impl CfiWriter {
             .remembered
             .take_if(|remembered| remembered.saved == state.saved)
         {
-            op!(text, ".cfi_restore_state");
+            emit(Cfi::RestoreState);
             self.current = remembered;
         } else if self.remembered.is_none()
             && state.saved == RegSet::EMPTY
             && self.current.saved != RegSet::EMPTY
         {
-            op!(text, ".cfi_remember_state");
+            emit(Cfi::RememberState);
             self.remembered = Some(self.current);
         }
         if !self.current.has_same_base(state) {
@@ -116,12 +133,12 @@ impl CfiWriter {
             } else {
                 (Reg::SP, state.depth)
             };
-            op!(text, ".cfi_def_cfa", base.index() as u64, offset);
+            emit(Cfi::DefCfa(base, offset));
         }
         for &(reg, offset) in saves(function) {
             match (self.current.saved.contains(reg), state.saved.contains(reg)) {
-                (false, true) => op!(text, ".cfi_offset", reg.index() as u64, offset),
-                (true, false) => op!(text, ".cfi_restore", reg.index() as u64),
+                (false, true) => emit(Cfi::Offset(reg, offset)),
+                (true, false) => emit(Cfi::Restore(reg)),
                 _ => {}
             }
         }

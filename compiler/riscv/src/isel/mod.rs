@@ -266,6 +266,7 @@ impl<'a> Selector<'a> {
             | Op::RvLoad { .. }
             | Op::RvStore { .. }
             | Op::Helper(_)
+            | Op::Part(_)
             | Op::RvBranch(_)
             | Op::JumpTable => {
                 unreachable!("the verifier admits no machine opcode before isel")

@@ -2,7 +2,7 @@
 
 use vouch_ir::{IMMEDIATE_RANGE, Operand, Type};
 
-/// Whether `li` makes it in at most two instructions. Any other is loaded from memory.
+/// Whether two instructions can make it. Any other is loaded from memory.
 pub fn is_short(value: i64) -> bool {
     let zeros = value.trailing_zeros().min(63);
     i32::try_from(value).is_ok() || IMMEDIATE_RANGE.contains(&(value >> zeros))

@@ -7,7 +7,7 @@ mod trail;
 
 use std::path::Path;
 use std::process::{Command, Output};
-use vouch_driver::{AssemblyOptions, Level, Pass, Pipeline, Unobserved};
+use vouch_driver::{Level, Pass, Pipeline, Unobserved};
 use vouch_interp::Outcome;
 use vouch_ir::{Module, text, verify};
 
@@ -35,15 +35,25 @@ fn back_end() -> Pipeline {
 }
 
 fn compile(source: &str) -> String {
+    let (module, pipeline) = through_back_end(source);
+    pipeline.encoder.assembly(&module).unwrap()
+}
+
+fn through_back_end(source: &str) -> (Module, Pipeline) {
     let mut module = parse(source);
-    let options = AssemblyOptions {
-        line_tables: true,
-        ..Default::default()
-    };
-    back_end()
+    let mut pipeline = back_end();
+    pipeline.encoder.options.line_tables = true;
+    pipeline
         .run(&mut module, &Unobserved)
-        .and_then(|_| vouch_driver::assembly(&module, options))
-        .unwrap_or_else(|error| panic!("{error}"))
+        .unwrap_or_else(|error| panic!("{error}"));
+    (module, pipeline)
+}
+
+/// Writes its object into the folder, as `ours.o`.
+fn encode(folder: &Path, source: &str) {
+    let (module, pipeline) = through_back_end(source);
+    let object = pipeline.encode(&module, "ours").unwrap();
+    std::fs::write(folder.join("ours.o"), object).unwrap();
 }
 
 fn tool(program: &str, args: &[&str], folder: &Path) -> Output {
@@ -91,11 +101,8 @@ fn execute(folder: &Path) -> String {
 /// Runs IR text that is linked with C from gcc.
 fn run_with(source: &str, c: &str) -> String {
     let folder = tempfile::tempdir().unwrap();
-    link(
-        folder.path(),
-        &[("ours.s", &compile(source)), ("theirs.c", c)],
-        &["-O1"],
-    );
+    encode(folder.path(), source);
+    link(folder.path(), &[("theirs.c", c)], &["ours.o", "-O1"]);
     execute(folder.path())
 }
 
@@ -106,7 +113,8 @@ fn random_programs_print_what_the_interpreter_does() {
         println!("seed {seed}");
         let source = vouch_generate::ir_from_seed(seed);
         let folder = tempfile::tempdir().unwrap();
-        link(folder.path(), &[("ours.s", &compile(&source))], &[]);
+        encode(folder.path(), &source);
+        link(folder.path(), &[], &["ours.o"]);
         let actual = execute(folder.path());
         let expected = vouch_interp::run(&[&parse(&source)], &Default::default());
         assert_eq!(expected.outcome, Outcome::Exited(0));

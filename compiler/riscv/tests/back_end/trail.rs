@@ -8,7 +8,7 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 use vouch_driver::{
-    AssemblyOptions, Decision, Error, Level, Observer, Pass, PassRun, Settings, Source, Unobserved,
+    Decision, Encoder, Error, Level, Observer, Pass, PassRun, Settings, Source, Unobserved,
 };
 use vouch_ir::text::Printer;
 use vouch_ir::{
@@ -53,6 +53,11 @@ impl Walk<'_> {
     fn fresh(&mut self) -> Symbol {
         self.computed += 1;
         Symbol::Computed(self.computed)
+    }
+
+    fn is_phi(&self, var: Var) -> bool {
+        let mut phis = self.ssa.insts().filter(|inst| inst.op == Op::Phi);
+        phis.any(|phi| self.ssa.results(phi) == [var])
     }
 
     /// What an operand of `ssa` has.
@@ -183,6 +188,12 @@ impl Walk<'_> {
             let label = label(OperandIndex::Result(index));
             let held = match (&moved, label) {
                 (Some(moved), _) => moved[index],
+                // A copy for a phi's edge may have become a sequence, whose value is not followed here.
+                (None, Some(Operand::Var(var)))
+                    if code.stage == Stage::Expanded && self.is_phi(var) =>
+                {
+                    Symbol::Unknown
+                }
                 (None, Some(Operand::Var(var))) if !self.copies.contains_key(&var) => {
                     let symbol = self.fresh();
                     self.variables.insert(var, symbol);
@@ -285,11 +296,9 @@ fn programs() -> Vec<PathBuf> {
 }
 
 fn assembly(module: &Module) -> String {
-    let options = AssemblyOptions {
-        line_tables: true,
-        ..Default::default()
-    };
-    vouch_driver::assembly(module, options).unwrap()
+    let mut encoder = Encoder::default();
+    encoder.options.line_tables = true;
+    encoder.assembly(module).unwrap()
 }
 
 #[test]

@@ -9,6 +9,7 @@
 
 mod code;
 mod control;
+pub mod object;
 mod storage;
 mod witness;
 

@@ -13,13 +13,15 @@
 //! models, and a run of the whole program. The others get only a quick sample, which shows how much
 //! of the damage is real.
 
+mod object;
 mod program;
 mod report;
 
 pub use report::{MutationReport, Tally, ValidatorBug};
 
 use crate::Fault;
-use crate::corrupt::corrupt;
+use crate::corrupt::{self, corrupt};
+use object::Encoded;
 use program::WholeProgram;
 use rayon::prelude::*;
 use report::Trial;
@@ -27,7 +29,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use vouch_driver::{Decision, Error, Observer, Pass, PassRun, Pipeline, catch_panic};
 use vouch_ir::{Function, Module, Witness, text, verify};
-use vouch_prove::{Pair, SourceNames, Validator, old_version};
+use vouch_prove::{Pair, Prover, SourceNames, Validator, old_version};
 
 /// Which runs of the passes are mutated, and how hard each proof is tried.
 #[derive(Clone, Copy, Debug)]
@@ -97,9 +99,11 @@ struct Mutant<'a> {
 
 /// The runs of the passes on some programs, ready to be mutated.
 pub struct MutationTest {
-    validator: Validator,
+    prover: Prover<'static>,
     programs: Vec<WholeProgram>,
     runs_by_pass: BTreeMap<&'static str, Vec<RecordedRun>>,
+    /// The runs of `encode`.
+    objects: Vec<Encoded>,
 }
 
 impl MutationTest {
@@ -130,16 +134,22 @@ impl MutationTest {
                 }
             }
         }
-        if runs_by_pass.is_empty() {
-            let message =
-                format!("no pass to corrupt runs on a function of at most {max_size} instructions");
+        let objects = encode_all(&modules, pipeline, only)?;
+        if runs_by_pass.is_empty() && objects.is_empty() {
+            let message = format!(
+                "no pass to corrupt runs on a function of at most {max_size} instructions, or on a whole program with no assembly text"
+            );
             return Err(Error::Usage(message).into());
         }
         let programs = modules.into_iter().map(WholeProgram::new).collect();
         Ok(MutationTest {
-            validator,
+            prover: Prover {
+                validator,
+                ..Prover::new()?
+            },
             programs,
             runs_by_pass,
+            objects,
         })
     }
 
@@ -147,9 +157,16 @@ impl MutationTest {
     /// called after each.
     pub fn corrupt(&self, seeds: Range<u64>, tick: impl Fn() + Sync) -> MutationReport {
         let passes: Vec<_> = self.runs_by_pass.values().collect();
+        let pass_count = passes.len() + usize::from(!self.objects.is_empty());
         let try_seed = |seed: u64| {
             let rng = &mut fastrand::Rng::with_seed(seed);
-            let runs = passes[seed as usize % passes.len()];
+            let Some(runs) = passes.get(seed as usize % pass_count) else {
+                let program = rng.choice(&self.objects)?;
+                let mut mutant = program.object.clone();
+                let kind = corrupt::object::corrupt(&mut mutant, &program.map, rng.u64(..));
+                let title = format!("seed {seed} ({kind})");
+                return Some(program.try_mutant(&self.prover, mutant, &title, kind));
+            };
             // In a trivial function there is little to get wrong. So of a few runs, take one that
             // changed the function, and then the one with more blocks.
             let interest = |run: &&RecordedRun| {
@@ -197,7 +214,22 @@ impl MutationTest {
             };
             (!faulty.same_code(&run.after)).then(|| self.try_mutant(run, mutant))
         };
-        let trials = candidates.into_par_iter().filter_map(try_fault);
+        let try_in_object = |fault: &Fault, program: &Encoded| {
+            let mut faulty = program.object.clone();
+            fault.plant_in_object(&mut faulty);
+            let strikes = faulty != program.object;
+            strikes.then(|| program.try_mutant(&self.prover, faulty, fault.name, fault.name))
+        };
+        let in_objects = self.objects.par_iter().flat_map_iter(|program| {
+            let faults = faults
+                .iter()
+                .filter(|fault| fault.pass == Pass::ENCODE.name);
+            faults.filter_map(move |fault| try_in_object(fault, program))
+        });
+        let trials = candidates
+            .into_par_iter()
+            .filter_map(try_fault)
+            .chain(in_objects);
         MutationReport::of(trials.inspect(|_| tick()).collect())
     }
 
@@ -227,8 +259,16 @@ impl MutationTest {
             ValidatorBug {
                 title: format!("{}: {} on {}", mutant.title, run.pass, pair.name()),
                 detail,
-                before: text::print_module(&program.with(pair.old)),
-                after: text::print_module(&program.with(pair.new)),
+                files: vec![
+                    (
+                        "before.vir",
+                        text::print_module(&program.with(pair.old)).into(),
+                    ),
+                    (
+                        "after.vir",
+                        text::print_module(&program.with(pair.new)).into(),
+                    ),
+                ],
             }
         });
         Trial {
@@ -250,7 +290,7 @@ impl MutationTest {
         let is_ill_formed = verify::function(pair.new, pair.globals).is_err();
         tally.ill_formed = is_ill_formed.into();
         // As in a real proof, code that seems unchanged never reaches the validator.
-        if !pair.old.same_code(pair.new) && !self.validator.proves(pair)? {
+        if !pair.old.same_code(pair.new) && !self.prover.validator.proves(pair)? {
             tally.told_apart = (!is_ill_formed && pair.differs_on_a_quick_sample()).into();
             return Ok(None);
         }
@@ -258,13 +298,29 @@ impl MutationTest {
         let difference = if is_ill_formed {
             Some("it is ill-formed".into())
         } else {
-            pair.find_difference(&self.validator)
+            pair.find_difference(&self.prover.validator)
                 .or_else(|| program.difference(pair.old, pair.new))
         };
         tally.told_apart = difference.is_some().into();
         tally.proved_and_told_apart = tally.told_apart;
         Ok(difference.map(|difference| format!("it is proved, but:\n{difference}")))
     }
+}
+
+/// The runs of `encode`, if that is among the passes. Its mutants need the linker and qemu, so without
+/// those it is left out, unless it was asked for.
+fn encode_all(
+    modules: &[Module],
+    pipeline: &Pipeline,
+    only: &[&Pass],
+) -> Result<Vec<Encoded>, Error> {
+    match vouch_diff::Toolchain::default().check() {
+        Err(missing) if only.contains(&Pass::ENCODE) => return Err(missing),
+        Ok(()) if only.is_empty() || only.contains(&Pass::ENCODE) => {}
+        _ => return Ok(Vec::new()),
+    }
+    let encoded = modules.iter().map(|module| Encoded::new(module, pipeline));
+    encoded.filter_map(Result::transpose).collect()
 }
 
 /// Every symbol is marked as used, or the passes would remove the functions that only large ones

@@ -38,10 +38,8 @@ pub struct ValidatorBug {
     pub title: String,
     /// How the versions differ or the panic's message, and then the witness if there is one.
     pub detail: String,
-    /// The program's IR text, with the function as it was before the pass.
-    pub(super) before: String,
-    /// The same, with the mutant.
-    pub(super) after: String,
+    /// The program before the pass and with the mutant, each under a file's name.
+    pub(super) files: Vec<(&'static str, Vec<u8>)>,
 }
 
 impl ValidatorBug {
@@ -50,8 +48,9 @@ impl ValidatorBug {
         let write = || -> io::Result<PathBuf> {
             fs::create_dir_all(out)?;
             let folder = tempfile::TempDir::with_prefix_in("lapse-", out)?.keep();
-            fs::write(folder.join("before.vir"), &self.before)?;
-            fs::write(folder.join("after.vir"), &self.after)?;
+            for (name, bytes) in &self.files {
+                fs::write(folder.join(name), bytes)?;
+            }
             let report = format!("{}\n{}\n", self.title, self.detail);
             fs::write(folder.join("report.txt"), report)?;
             Ok(folder)

@@ -16,6 +16,7 @@ macro_rules! faults {
     };
 }
 
+mod bytes;
 mod calls;
 mod generic;
 mod loops;
@@ -36,6 +37,8 @@ pub static FAULTS: LazyLock<Vec<Fault>> = LazyLock::new(|| {
         memory::TABLE,
         loops::TABLE,
         machine::TABLE,
+        bytes::TABLE,
+        bytes::IN_OBJECTS,
     ]
     .concat()
 });
@@ -52,11 +55,12 @@ pub struct Fault {
     apply: Apply,
 }
 
-/// Each takes the pass's input, and edits its output.
+/// Each edits the pass's output. The first two are given its input too.
 #[derive(Clone, Copy, Debug)]
 enum Apply {
     Function(fn(&Function, &mut Function)),
     Removal(fn(&Module, &mut Vec<Symbol>)),
+    Object(fn(&mut [u8])),
 }
 
 /// A name that no fault has. Its message lists those that there are.
@@ -89,6 +93,13 @@ impl Fault {
     pub(crate) fn plant_in_removal(&self, module: &Module, removed: &mut Vec<Symbol>) {
         if let Apply::Removal(apply) = self.apply {
             apply(module, removed);
+        }
+    }
+
+    /// Edits the object that `encode` made.
+    pub(crate) fn plant_in_object(&self, object: &mut [u8]) {
+        if let Apply::Object(apply) = self.apply {
+            apply(object);
         }
     }
 

@@ -418,6 +418,7 @@ impl Lowering<'_, '_> {
             | Op::Fence
             | Op::Asm(_)
             | Op::Stack(_) => self.rare(inst),
+            Op::Part(_) => unreachable!("an expanded function is contracted first"),
             Op::Phi
             | Op::Jump
             | Op::Branch

@@ -74,6 +74,17 @@ pub fn refute_removal(
     pair.refute_by_sampling(Effort::THOROUGH)
 }
 
+/// A datum starts with another byte at this offset than it should, which takes no search to show.
+pub fn wrong_byte(name: &str, offset: u64, [before, after]: [u8; 2]) -> Counterexample {
+    Counterexample {
+        description: format!(
+            "input:  a read of byte {offset} of {name}, as the program starts\nbefore: gives {before:#04x}\nafter:  gives {after:#04x}"
+        ),
+        paths: Paths::default(),
+        loc: Loc::default(),
+    }
+}
+
 impl Pair<'_> {
     /// Whether the versions differ on one of a few dozen inputs, as most wrong code does.
     pub fn differs_on_a_quick_sample(&self) -> bool {

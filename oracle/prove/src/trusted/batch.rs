@@ -59,6 +59,10 @@ impl Prover<'_> {
                 report
                     .functions
                     .extend(plain.into_values().map(as_remedied));
+                // An object that differs from its IR is a tool's fault, which plainer code would only hide.
+                if report.is_complete() {
+                    self.prove_encoding(module, pipeline, file, &mut report, false)?;
+                }
                 return Ok(report);
             }
             *module = original.clone();

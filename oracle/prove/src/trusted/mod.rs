@@ -9,6 +9,7 @@
 //! | [`validator`] | One pair, from the validator's word alone |
 //! | [`passes`] | A module through a pipeline, one run of a pass at a time |
 //! | [`batch`] | The same in fewer proofs, where only the output matters |
+//! | [`encoding`] | That the object file is what the other passes left |
 //! | [`against`] | One module against another |
 //! | [`verdict`], [`report`] | How verdicts add up |
 //!
@@ -18,6 +19,7 @@
 
 pub mod against;
 pub mod batch;
+pub mod encoding;
 pub mod passes;
 pub mod report;
 pub mod validator;

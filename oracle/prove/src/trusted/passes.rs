@@ -59,29 +59,28 @@ impl<'a> Prover<'a> {
         pipeline: &Pipeline,
         file: &str,
     ) -> Result<Report, Error> {
-        self.prove_with(module, pipeline, file, |module, proof| {
-            proof.pipeline.run(module, &proof)
-        })
+        self.prove_searching(module, pipeline, file, None)
     }
 
-    /// As [`Prover::prove`], but a function that is not among `searched` gets only a quick sample of
-    /// inputs when its proof fails.
+    /// As [`Prover::prove`], but if `searched` is given, a function that is not among them gets only a
+    /// quick sample of inputs when its proof fails.
     pub(crate) fn prove_searching(
         &self,
         module: &mut Module,
         pipeline: &Pipeline,
         file: &str,
-        searched: &[String],
+        searched: Option<&[String]>,
     ) -> Result<Report, Error> {
-        self.prove_with(module, pipeline, file, |module, proof| {
-            let searched = Some(searched);
+        let mut report = self.prove_with(module, pipeline, file, |module, proof| {
             proof
                 .pipeline
                 .run(module, &ModuleProof { searched, ..proof })
-        })
+        })?;
+        self.prove_encoding_if_chosen(module, pipeline, file, &mut report)?;
+        Ok(report)
     }
 
-    /// As [`Prover::prove`], but `run` takes the module through, and gives the notes on each function.
+    /// As [`Prover::prove`], but short of `encode`. `run` takes the module through, and gives the notes on each function.
     pub(super) fn prove_with(
         &self,
         module: &mut Module,
@@ -143,7 +142,11 @@ impl<'a> Prover<'a> {
         functions.retain(|function| is_left.next() == Some(true) || !function.results.is_empty());
         functions.retain(|function| self.is_chosen(&function.name));
         let doubts = doubts.into_inner().unwrap_or_else(PoisonError::into_inner);
-        Ok(Report { functions, doubts })
+        Ok(Report {
+            functions,
+            doubts,
+            object: None,
+        })
     }
 
     /// Whether the function is one to report on.

@@ -43,6 +43,10 @@ pub struct FunctionReport {
     pub halted: bool,
     /// A function that was inlined into this one after a pass had failed to be proved on it.
     pub unproved_callee: Option<String>,
+    /// Whether `encode` failed on the data of its object, or on that file as a whole.
+    pub has_unproved_object: bool,
+    /// If not, it stands for such a failure, and is named after the datum or the file.
+    pub is_function: bool,
 }
 
 impl FunctionReport {
@@ -56,6 +60,7 @@ impl FunctionReport {
             name: module.name_of(function).into(),
             line: function.loc.line,
             instructions: function.inst_count(),
+            is_function: true,
             ..FunctionReport::default()
         }
     }
@@ -66,6 +71,14 @@ impl FunctionReport {
         !self.results.is_empty()
             && self.failures().next().is_none()
             && self.unproved_callee.is_none()
+            && !self.has_unproved_object
+    }
+
+    /// Whether the code that came out is proved, once the failures that have a remedy are left aside.
+    pub fn output_is_proved(&self) -> bool {
+        self.failures().all(|result| result.remedy.is_some())
+            && self.unproved_callee.is_none()
+            && !self.has_unproved_object
     }
 
     /// The passes that are not proved, including those that were undone.
@@ -105,6 +118,8 @@ pub struct Report {
     pub functions: Vec<FunctionReport>,
     /// What else stands in the way of a proof, outside any function.
     pub doubts: Vec<String>,
+    /// The very bytes that the verdicts on `encode` are about, if it ran.
+    pub object: Option<Vec<u8>>,
 }
 
 impl Report {
@@ -128,7 +143,7 @@ impl Report {
 
     /// Whether all the code that came out is proved, once the failures that have a remedy are left aside.
     pub fn output_is_proved(&self) -> bool {
-        self.doubts.is_empty() && self.failures().all(|(_, result)| result.remedy.is_some())
+        self.doubts.is_empty() && self.functions.iter().all(FunctionReport::output_is_proved)
     }
 
     /// Whether every function came out of the last pass.

@@ -53,7 +53,7 @@ pub fn removed(before: &Module, after: &Module) -> Vec<String> {
 /// The labels and instructions, without the assembler's directives.
 pub fn assembly(module: &Module) -> Result<String, Failed> {
     let mut text = String::new();
-    for line in vouch_driver::assembly(module, Default::default())?.lines() {
+    for line in vouch_driver::Encoder::default().assembly(module)?.lines() {
         if !line.is_empty() && !line.starts_with("\t.") {
             text += &line.replacen('\t', "  ", 1).replace('\t', " ");
             text += "\n";

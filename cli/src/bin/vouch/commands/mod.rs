@@ -9,6 +9,7 @@ pub mod diff;
 pub mod doctor;
 pub mod explain;
 pub mod fuzz;
+pub mod inspect;
 pub mod ir;
 pub mod list;
 pub mod reduce;

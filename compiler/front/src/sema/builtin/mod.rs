@@ -3,7 +3,6 @@
 //! them.
 
 pub mod atomic;
-pub mod cheaper_call;
 pub mod float;
 pub mod generic;
 pub mod int;

@@ -135,10 +135,7 @@ impl Checker<'_> {
 
     /// The evaluation of an expression whose value is not used, unless it is wrong.
     fn evaluation(&mut self, expr: &ast::Expr) -> Option<Stmt> {
-        let value = self
-            .value(expr)
-            .and_then(|value| self.for_effect(value))
-            .ok()?;
+        let value = self.value(expr).ok()?;
         Some(Stmt {
             kind: StmtKind::Eval(value),
             span: expr.span,

@@ -1,6 +1,6 @@
 //! What the interpreter cannot judge: the calling convention against gcc's code, the linker and the unwinder.
 
-use crate::{compile, execute, link, run_with};
+use crate::{compile, encode, execute, link, run_with};
 use std::fmt::Write;
 
 const PRINT_RESULT: &str =
@@ -50,12 +50,16 @@ fn the_unwinder_passes_through_large_and_dynamic_frames() {
         long depth(void *unused) { void *frames[32]; return backtrace(frames, 32); }
         int main(void) { printf(\"%ld\", f(5) - depth(0)); }";
     let folder = tempfile::tempdir().unwrap();
-    link(
-        folder.path(),
-        &[("ours.s", &compile(source)), ("theirs.c", c)],
-        &["-static", "-funwind-tables"],
-    );
-    assert_eq!(execute(folder.path()), "2");
+    encode(folder.path(), source);
+    std::fs::write(folder.path().join("ours.s"), compile(source)).unwrap();
+    for ours in ["ours.o", "ours.s"] {
+        link(
+            folder.path(),
+            &[("theirs.c", c)],
+            &[ours, "-static", "-funwind-tables"],
+        );
+        assert_eq!(execute(folder.path()), "2", "{ours}");
+    }
 }
 
 #[test]

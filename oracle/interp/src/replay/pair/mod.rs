@@ -48,6 +48,12 @@ pub struct Comparison {
 /// Runs both versions on the input and compares them. They may be at different stages, and from
 /// different modules.
 pub fn check(old: Version, new: Version, input: &Input) -> Comparison {
+    let functions = [old, new].map(|it| crate::expanded::function(it.function, it.globals));
+    let [old, new] =
+        [(old, &*functions[0]), (new, &*functions[1])].map(|(version, function)| Version {
+            function,
+            ..version
+        });
     let mut old_input = input.clone();
     let mut new_input = Input {
         keeps_to_c: false,

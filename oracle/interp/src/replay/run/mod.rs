@@ -22,6 +22,7 @@ const BYTES_PER_STEP: u64 = 4;
 /// Runs the function, which must pass the verifier, until it returns or stops. To compare two
 /// versions, use [`super::check`].
 pub fn run(globals: &Globals, function: &Function, input: &Input) -> Trace {
+    let function = &*crate::expanded::function(function, globals);
     let memory = SparseMemory::new(globals, function, input);
     let mut values = Vec::new();
     let code = lower(

@@ -108,6 +108,7 @@ impl Prover<'_> {
         }
         functions.retain(|function| self.is_chosen(&function.name));
         Ok(Report {
+            object: None,
             functions,
             doubts: outside::differences(&joint, before, after),
         })

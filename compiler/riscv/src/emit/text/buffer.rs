@@ -1,7 +1,7 @@
 //! A buffer of assembly text, and the spelling of operands and names.
 
 use std::fmt::Write;
-use vouch_ir::{EntityRef, Globals, Helper, Linkage, Operand, Reg, Symbol, Var};
+use vouch_ir::{EntityRef, Globals, Reg, Symbol};
 
 pub struct Text<'a> {
     pub globals: &'a Globals,
@@ -24,7 +24,7 @@ macro_rules! put_line {
 /// Appends an instruction or a directive with its operands.
 macro_rules! op {
     ($text:expr, $mnemonic:expr $(, $first:expr $(, $rest:expr)*)? $(,)?) => {
-        $crate::emit::text::put_line!($text, "\t", $mnemonic $(, "\t", $first $(, ",", $rest)*)?)
+        $crate::emit::text::buffer::put_line!($text, "\t", $mnemonic $(, "\t", $first $(, ",", $rest)*)?)
     };
 }
 
@@ -79,69 +79,23 @@ impl Spell for Reg {
     }
 }
 
-impl Spell for Var {
-    fn spell(self, text: &mut Text) {
-        text.put(self.reg().expect("only registers are left after frame"));
-    }
-}
-
-/// A register, where the constant 0 is the zero register; an immediate; or a symbol and its offset.
-impl Spell for Operand {
-    fn spell(self, text: &mut Text) {
-        match self {
-            Operand::Var(var) => text.put(var),
-            Operand::Const(_, 0) => text.put("zero"),
-            Operand::Const(_, bits) => text.put(bits as i64),
-            Operand::Global(symbol, 0) => text.put(symbol),
-            Operand::Global(symbol, offset) => {
-                text.put((symbol, if offset < 0 { "" } else { "+" }, offset));
-            }
-            Operand::Slot(..) | Operand::Block(_) => {
-                unreachable!("{self:?} is not a value after frame")
-            }
-        }
-    }
-}
-
-fn is_helper(globals: &Globals, name: &str) -> bool {
-    let is_accessor = || {
-        globals
-            .symbols
-            .values()
-            .any(|global| global.accessor() == Some(name))
-    };
-    name.parse::<Helper>().is_ok() || (name.starts_with("__") && is_accessor())
-}
-
-/// A name that is not a plain identifier is quoted. The assembler tells a symbol from a register by
-/// where it stands.
 impl Spell for Symbol {
     fn spell(self, text: &mut Text) {
-        let global = &text.globals.symbols[self];
-        let name = global.name.as_str();
-        // The printer calls these by name, and a static of that name would take the calls.
-        if global.linkage == Linkage::Internal && is_helper(text.globals, name) {
-            return text.put((name, ".static"));
-        }
-        let is_plain = name
-            .bytes()
-            .all(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.'))
-            && name.starts_with(|first: char| !first.is_ascii_digit())
-            && name != ".";
-        if is_plain {
-            return text.put(name);
-        }
-        text.buffer.push('"');
-        for character in name.chars() {
-            // No escape for these works in an instruction's operand, so the linker sees `u{22}` for
-            // a quote.
-            if character.is_ascii_control() || matches!(character, '"' | '\\') {
-                text.buffer.extend(character.escape_unicode().skip(1));
-            } else {
-                text.buffer.push(character);
+        text.put(&*text.globals.assembly_name(self));
+    }
+}
+
+/// A symbol plus an offset.
+pub struct Address(pub Symbol, pub i64);
+
+impl Spell for Address {
+    fn spell(self, text: &mut Text) {
+        match self {
+            Address(symbol, 0) => text.put(symbol),
+            Address(symbol, offset) => {
+                text.put((symbol, if offset < 0 { "" } else { "+" }, offset))
             }
         }
-        text.buffer.push('"');
     }
 }
 
@@ -167,9 +121,9 @@ impl Spell for Quoted<'_> {
 
 /// A local label: a prefix for its kind, the function that it belongs to, and its number there.
 #[derive(Clone, Copy)]
-pub struct Label(pub &'static str, pub Symbol, pub usize);
+pub struct LocalName(pub &'static str, pub Symbol, pub usize);
 
-impl Spell for Label {
+impl Spell for LocalName {
     fn spell(self, text: &mut Text) {
         text.put((self.0, self.1.index() as u64, ("_", self.2 as u64)));
     }
@@ -198,6 +152,6 @@ impl<A: Spell, B: Spell, C: Spell> Spell for (A, B, C) {
 }
 
 /// The address operand of a load or store.
-pub fn at(offset: i64, base: impl Spell) -> impl Spell {
+pub fn at(offset: impl Spell, base: impl Spell) -> impl Spell {
     (offset, ("(", base, ")"))
 }

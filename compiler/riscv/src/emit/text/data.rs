@@ -1,15 +1,19 @@
 //! Symbols, data and the rest of a module that is not code.
 
-use super::Options;
-use super::section::{NamedSections, is_zero};
-use super::text::{Quoted, Text, op, put_line};
-use vouch_ir::{Chunk, Data, Definition, Hook, Linkage, Module, Operand, Symbol, Visibility};
+use super::Printer;
+use super::buffer::{Address, Quoted, Text, op, put_line};
+use crate::emit::section::{self, Section, is_zero};
+use vouch_ir::{Chunk, Data, Definition, Global, Linkage, Module, Symbol, Visibility};
 
 const BYTES_PER_LINE: usize = 256;
 
-pub fn module(text: &mut Text, module: &Module, options: Options) {
+pub fn module<'a>(text: &mut Text, module: &'a Module, printer: &Printer<'a>) {
+    let options = printer.options;
     let is_fixed = module.globals.fixed_address;
     op!(text, ".option", if is_fixed { "nopic" } else { "pic" });
+    if !options.relax {
+        op!(text, ".option", "norelax");
+    }
     op!(
         text,
         ".attribute",
@@ -34,25 +38,44 @@ pub fn module(text: &mut Text, module: &Module, options: Options) {
     for asm in &module.asm {
         put_line!(text, asm.as_str());
     }
-    let named = NamedSections::new(&module.globals);
     for (symbol, global) in &module.globals.symbols {
         match &global.definition {
-            Definition::Data(data) => object(text, &named, symbol, data, options),
+            Definition::Data(data) => object(text, printer, symbol, global, data),
             Definition::Alias(target) => {
                 binding(text, symbol);
                 op!(text, ".set", symbol, *target);
             }
-            // This gives the section its flags, which the function's own text then leaves out.
-            Definition::Function => {
-                if let Some(name) = &global.section {
-                    named.enter(text, name);
-                }
-            }
-            Definition::ExternalFunction | Definition::ExternalData { .. } => {}
+            _ => {}
         }
     }
-    hooks(text, ".init_array", &module.constructors);
-    hooks(text, ".fini_array", &module.destructors);
+    for (section, function) in section::hooks(module) {
+        enter(text, &section);
+        reference(text, function);
+        op!(text, ".balign", 8u64);
+        op!(text, ".8byte", function);
+    }
+}
+
+pub fn enter(text: &mut Text, section: &Section) {
+    if section.name == ".text" && !section.flags.retained {
+        return op!(text, ".text");
+    }
+    let flags = [
+        (section.flags.writable, "w"),
+        (section.flags.executable, "x"),
+        (section.flags.thread_local, "T"),
+        (section.flags.retained, "R"),
+    ];
+    text.put(("\t.section\t", Quoted(section.name.as_bytes()), ",\"a"));
+    for (_, letter) in flags.into_iter().filter(|flag| flag.0) {
+        text.put(letter);
+    }
+    let kind = match section.is_nobits {
+        Some(true) => ",@nobits",
+        Some(false) => ",@progbits",
+        None => "",
+    };
+    put_line!(text, "\"", kind);
 }
 
 /// Declares what is special about an external symbol. It is done only for those that are used,
@@ -88,14 +111,19 @@ fn visibility(text: &mut Text, symbol: Symbol) {
     }
 }
 
-fn object(text: &mut Text, named: &NamedSections, symbol: Symbol, data: &Data, options: Options) {
-    let global = &text.globals.symbols[symbol];
+fn object<'a>(
+    text: &mut Text,
+    printer: &Printer<'a>,
+    symbol: Symbol,
+    global: &'a Global,
+    data: &Data,
+) {
     binding(text, symbol);
     let align = u64::from(data.align.max(1));
-    if global.linkage == Linkage::Common && !global.thread_local && global.section.is_none() {
+    if section::is_common(global) {
         return op!(text, ".comm", symbol, data.size.max(1), align);
     }
-    named.enter_data(text, global, data, options);
+    enter(text, &printer.placement.of_data(global, data));
     op!(text, ".balign", align);
     op!(text, ".type", symbol, "@object");
     op!(text, ".size", symbol, data.size);
@@ -111,31 +139,16 @@ fn object(text: &mut Text, named: &NamedSections, symbol: Symbol, data: &Data, o
             }
             &Chunk::Address(target, offset) => {
                 reference(text, target);
-                op!(text, ".8byte", Operand::Global(target, offset));
+                op!(text, ".8byte", Address(target, offset));
             }
         }
         written = offset + chunk.size();
     }
-    // An empty object still has an address of its own, unless it only marks a place in a section.
-    zeros(
-        text,
-        data.size.max(global.section.is_none().into()) - written,
-    );
+    zeros(text, section::extent(global, data) - written);
 }
 
 fn zeros(text: &mut Text, count: u64) {
     if count > 0 {
         op!(text, ".zero", count);
-    }
-}
-
-fn hooks(text: &mut Text, array: &str, hooks: &[Hook]) {
-    for hook in hooks {
-        let suffix = hook
-            .priority
-            .map_or_else(String::new, |priority| format!(".{priority:05}"));
-        op!(text, ".section", (array, suffix.as_str()), "\"aw\"");
-        op!(text, ".balign", 8u64);
-        op!(text, ".8byte", hook.function);
     }
 }

@@ -1,0 +1,292 @@
+//! The object files: that the proof reaches their bytes, whoever assembled them, and that linkers take them.
+
+use crate::{CORPUS, Folder, Ran, VOUCH, VOUCHCC};
+use rayon::prelude::*;
+use std::path::{Path, PathBuf};
+
+const PROGRAM: &str = r#"
+unsigned char table[4] = {'w', 'x', 'y', 'z'};
+_Atomic int flag;
+__thread int own;
+extern __attribute__((weak)) int absent;
+__attribute__((visibility("hidden"), aligned(16))) long below(unsigned long a, unsigned long b) { return a < b; }
+int acquire(void) { return flag; }
+int swap(int x) { return __atomic_exchange_n(&flag, x, __ATOMIC_SEQ_CST); }
+double scale(double x) { return x * 1.5; }
+int *places(int which) { return which ? &own : &absent; }
+int choose(int x) {
+    switch (x) { case 0: return acquire(); case 1: return swap(2); case 2: return table[2]; case 3: return own;
+                 case 4: return own = 7; case 5: return flag = 9; }
+    return 0;
+}
+__attribute__((constructor)) static void start(void) { own = 1; }
+"#;
+
+fn build_with_edit(source: &str, edit: &str, flags: &[&str]) -> Ran {
+    let folder = Folder::with(&[("a.c", source)]).with_lying_assembler(edit);
+    let args = [
+        &["cc", "-O2", "-fno-integrated-as", "a.c", "-o", "out"],
+        flags,
+    ]
+    .concat();
+    let ran = Ran::of(&mut folder.with_stand_ins(VOUCH, &args));
+    assert_eq!(folder.has("out"), ran.status == Some(0), "{edit}");
+    ran
+}
+
+#[test]
+fn an_assembler_that_lies_is_caught() {
+    build_with_edit(PROGRAM, "", &["-c"]).exits(0);
+    for (edit, status, message) in [
+        (r"s/\tsltu\t/\tslt\t/", 1, "refuted: encode on below"),
+        (r"/\tfence\tr,rw/d", 3, "unknown: encode on acquire"),
+        (
+            "s/amoswap.w.aqrl/amoswap.w.aq/",
+            3,
+            "unknown: encode on swap",
+        ),
+        ("s/wxyz/wxYz/", 1, "a read of byte 2 of table"),
+        (
+            "s/4609434218613702656/4609434218613702657/",
+            1,
+            "refuted: encode on scale",
+        ),
+        ("s/table+2/table+3/", 1, "refuted: encode on choose"),
+        (
+            r"/^.LT/{n;N;s/\(.*\)\n\(.*\)/\2\n\1/}",
+            1,
+            "it leads to another block",
+        ),
+        ("/norelax/d", 3, "the linker may delete an `auipc`"),
+        (r"/\.hidden/d", 3, "the wrong visibility"),
+        (r"/\.weak/d", 3, "the wrong binding"),
+        (r"/\.balign\t16/d", 3, "it is not aligned"),
+        (
+            r"s/\.init_array/.fini_array/",
+            3,
+            "does not list the right functions",
+        ),
+        (
+            r#"s/".sdata","aw"/".rodata","a"/"#,
+            3,
+            "is not where it belongs",
+        ),
+        (
+            r#"$a .section .init_array.00101,"aw"; .8byte acquire"#,
+            3,
+            "the module lacks",
+        ),
+        (
+            "$a .globl printf; .set printf, choose",
+            3,
+            "a symbol printf that the module lacks",
+        ),
+        ("/GNU-stack/d", 3, "an executable stack"),
+    ] {
+        build_with_edit(PROGRAM, edit, &["-c"])
+            .exits(status)
+            .complains(message);
+    }
+}
+
+#[test]
+fn the_text_of_a_proved_build_is_checked_through_the_assembler() {
+    build_with_edit(PROGRAM, "", &["-S"]).exits(0);
+    build_with_edit(PROGRAM, r"s/\tsltu\t/\tslt\t/", &["-S"]).exits(1);
+}
+
+#[test]
+fn only_the_users_own_instructions_are_opaque() {
+    let source = r#"asm(".globl helper; helper: ret");
+        long f(long x, long y) { asm volatile("xori %0,%0,5; call helper" : "+r"(x) :: "ra"); asm volatile(" # none"); return x - y; }"#;
+    build_with_edit(source, "s/xori/ori/", &["-c"]).exits(0);
+    build_with_edit(source, r"s/\tsub\t/\tadd\t/", &["-c"]).exits(1);
+}
+
+#[test]
+fn the_assembler_runs_only_where_it_is_needed() {
+    let folder = Folder::with(&[
+        ("plain.c", PROGRAM),
+        (
+            "barrier.c",
+            r#"void f(void) { asm volatile("" ::: "memory"); }"#,
+        ),
+        ("text.c", r#"void f(void) { asm volatile("nop"); }"#),
+    ]);
+    folder.script("bin/riscv64-linux-gnu-as", "exit 1");
+    for (flags, status) in [
+        (
+            "plain.c -g -mno-relax -march=rv64gc_zba -fdebug-prefix-map=a=b",
+            0,
+        ),
+        ("barrier.c", 0),
+        ("text.c", 1),
+        ("plain.c -fno-integrated-as", 1),
+        ("plain.c -fno-integrated-as -fintegrated-as", 0),
+        ("plain.c -Wa,--fatal-warnings", 1),
+        ("plain.c -march=rv64gcv", 1),
+    ] {
+        let args = Vec::from_iter(flags.split(' ').chain(["-c"]));
+        Ran::of(&mut folder.with_stand_ins(VOUCHCC, &args)).exits(status);
+    }
+    let validate = &mut folder.with_stand_ins(VOUCH, &["validate", "text.c"]);
+    Ran::of(validate)
+        .exits(3)
+        .prints("there is no object to check")
+        .prints("0 of 1 function");
+}
+
+/// Functions whose branches and jumps pass over so many instructions of 4 bytes, forwards and backwards.
+fn spans(counts: impl Iterator<Item = usize>) -> String {
+    let function = |count: usize| {
+        let body = "  a2 = xor a2, 99\n".repeat(count);
+        format!(
+            "function @f{count}(i64 a0, i64 a1, i64 a2) -> i64 framed {{\n  frame size 0 outgoing 0\n\
+             entry:\n  beq a0, 0, last, second\nsecond:\n  blt a0, a1, last, third\nthird:\n  jump last\n\
+             body:\n{body}  jump last\nlast:\n  bne a1, 0, body, again\nagain:\n  bltu a1, a2, body, back\n\
+             back:\n  beq a2, 0, done, more\nmore:\n  jump body\ndone:\n  return a0\n}}\n"
+        )
+    };
+    format!("vouch_ir 1\n{}", counts.map(function).collect::<String>())
+}
+
+#[test]
+fn a_branch_reaches_its_target_at_the_edge_of_each_form() {
+    let near = spans(
+        [64, 512, 1024]
+            .into_iter()
+            .flat_map(|edge| edge - 8..edge + 2),
+    );
+    let folder = Folder::with(&[
+        ("near.vir", &near),
+        ("far.vir", &spans([262_141].into_iter())),
+    ]);
+    for flag in [
+        "-fintegrated-as",
+        "-fno-integrated-as",
+        "-march=rv64g",
+        "-mno-relax",
+    ] {
+        let args = [
+            "validate",
+            "-O0",
+            "-fno-layout",
+            "--pass=encode",
+            flag,
+            "near.vir",
+            "far.vir",
+        ];
+        folder.vouch(&args).exits(0).prints("31 of 31 functions");
+    }
+}
+
+#[test]
+fn no_damage_to_an_object_is_proved_where_it_changes_behaviour() {
+    let programs = format!("{CORPUS}/examples");
+    let args = [
+        "corrupt",
+        "--json",
+        "--pass=encode",
+        "--seeds=0..400",
+        &programs,
+    ];
+    let report = Folder::with(&[]).vouch(&args).exits(0).json();
+    let total = |key: &str| report["total"][key].as_u64().unwrap();
+    assert_eq!([total("trials"), total("proved_and_told_apart")], [400, 0]);
+    assert!(total("told_apart") > 50 && total("proved") > 0, "{report}");
+    assert_eq!(report["kinds"].as_object().unwrap().len(), 14);
+}
+
+/// The bytes of the linked file's code.
+fn code_size(folder: &Folder, file: &str) -> u64 {
+    let sizes = Ran::of(&mut folder.command("riscv64-linux-gnu-size", &["-A", file])).exits(0);
+    let line = sizes.stdout.lines().find(|line| line.starts_with(".text "));
+    line.unwrap()
+        .split_whitespace()
+        .nth(1)
+        .unwrap()
+        .parse()
+        .unwrap()
+}
+
+/// Links the program in three ways with each linker. It must print what it should, have no more code
+/// than through `as`, and be found proved by `vouch inspect`.
+fn check_links(program: &Path) {
+    let source = std::fs::read_to_string(program).unwrap();
+    let first = source.lines().next().unwrap();
+    let flags = first
+        .strip_prefix("/* flags:")
+        .map_or("", |rest| rest.trim_end_matches("*/"));
+    let flags = Vec::from_iter(flags.split_whitespace());
+    let expected = std::fs::read_to_string(program.with_extension("expected")).unwrap();
+    let (gnu, lld) = (Folder::with(&[]), Folder::with(&[]));
+    lld.script("bin/riscv64-linux-gnu-ld", r#"exec ld.lld-19 "$@""#);
+    let program = program.to_str().unwrap();
+    for (model, ways) in [("-fPIE", &["-static", "-pie"][..]), ("-fPIC", &["-shared"])] {
+        let objects = ["ours.o", "theirs.o"].map(|name| format!("{}/{name}", gnu.path().display()));
+        let compile = [&["-O2", "-w", "-c", program, model], &flags[..], &["-o"]].concat();
+        gnu.vouch(&[&["cc"], &compile[..], &[&objects[0]]].concat())
+            .exits(0);
+        gnu.vouchcc(&[&compile[..], &[&objects[1], "-fno-integrated-as"]].concat())
+            .exits(0);
+        let recorded = gnu.vouch(&["inspect", "--json", &objects[0]]).json();
+        for (folder, way) in ways.iter().flat_map(|&way| [(&gnu, way), (&lld, way)]) {
+            let link = |args: &[&str]| Ran::of(&mut folder.with_stand_ins(VOUCHCC, args)).exits(0);
+            link(&[way, &objects[0], "-lm", "-latomic", "-o", "ours"]);
+            link(&[way, &objects[1], "-lm", "-latomic", "-o", "theirs"]);
+            assert!(
+                code_size(folder, "ours") <= code_size(folder, "theirs"),
+                "{program} {way}"
+            );
+            let inspected = folder.vouch(&["inspect", "--json", "ours"]).json();
+            let proved = "functions_proved";
+            assert_eq!(inspected[proved], recorded[proved], "{program} {way}");
+            if way == "-shared" {
+                link(&["./ours", "-lm", "-latomic", "-o", "a.out"]);
+            }
+            let ran = folder.qemu(if way == "-shared" { "a.out" } else { "ours" });
+            assert_eq!(ran.stdout, expected, "{program} {way}");
+        }
+    }
+}
+
+fn programs_in(folders: &[&str]) -> Vec<PathBuf> {
+    let folders = Vec::from_iter(folders.iter().map(|name| Path::new(CORPUS).join(name)));
+    let mut programs = vouch_diff::programs_in(&folders).unwrap();
+    programs.retain(|it| it.extension().unwrap() == "c" && it.with_extension("expected").exists());
+    // These have flags that fix the way in which they are linked.
+    let is_bound = |text: &str| {
+        ["-fno-pie", "-static", "local-exec"]
+            .iter()
+            .any(|flag| text.contains(flag))
+    };
+    programs.retain(|it| !is_bound(&String::from_utf8_lossy(&std::fs::read(it).unwrap())));
+    programs
+}
+
+#[test]
+fn a_program_with_every_kind_of_relocation_links_in_every_way() {
+    let main = r#"int printf(const char *, ...);
+        int main(void) { printf("%d %d %g %d\n", choose(2), choose(3), scale(2), !places(0)); }"#;
+    let folder = Folder::with(&[
+        ("a.c", &format!("{PROGRAM}{main}")),
+        ("a.expected", "121 1 3 1\n"),
+    ]);
+    check_links(&folder.path().join("a.c"));
+}
+
+#[test]
+#[ignore = "it takes minutes"]
+fn the_corpus_links_in_every_way() {
+    let folders = [
+        "bench",
+        "workloads",
+        "examples",
+        "conformance",
+        "faults",
+        "run",
+    ];
+    programs_in(&folders)
+        .par_iter()
+        .for_each(|program| check_links(program));
+}

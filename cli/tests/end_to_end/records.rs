@@ -1,0 +1,209 @@
+//! The record that `vouch cc` leaves, `vouch inspect`, and waivers.
+
+use crate::{Folder, Ran, VOUCH};
+use std::collections::BTreeMap;
+
+const OURS: &str = r#"
+int theirs(void), by_hand(void);
+char text[] = "the data";
+__attribute__((noinline)) static long local(long x) { return x ^ 0x123; }
+__attribute__((weak)) int replaced(void) { return 1; }
+__attribute__((noinline)) long below(unsigned long a, unsigned long b) { return local(a) < b; }
+int main(void) { return theirs() + by_hand() + replaced() + below(text[0], 2); }
+"#;
+
+const THEIRS: &str = r#"
+__attribute__((noinline)) static long local(long x) { return x * 77; }
+int replaced(void) { return 1; }
+int theirs(void) { static volatile long x; return local(x); }
+"#;
+
+fn tool(folder: &Folder, name: &str, args: &[&str]) {
+    Ran::of(&mut folder.command(&format!("riscv64-linux-gnu-{name}"), args)).exits(0);
+}
+
+fn built() -> Folder {
+    let by_hand = ".globl by_hand\nby_hand: li a0, 0\nret\n";
+    let folder = Folder::with(&[("ours.c", OURS), ("theirs.c", THEIRS), ("hand.s", by_hand)]);
+    folder
+        .vouch(&[
+            "cc",
+            "-O2",
+            "-g",
+            "-ffunction-sections",
+            "-c",
+            "ours.c",
+            "hand.s",
+        ])
+        .exits(0);
+    tool(&folder, "gcc", &["-O2", "-c", "theirs.c"]);
+    folder
+}
+
+/// The verdicts on the functions of each name, joined by `+`.
+fn verdicts(folder: &Folder, file: &str, status: i32) -> BTreeMap<String, String> {
+    let report = folder
+        .vouch(&["inspect", "--json", file])
+        .exits(status)
+        .json();
+    let mut verdicts = BTreeMap::<String, Vec<_>>::new();
+    for file in report["files"].as_array().unwrap() {
+        for function in file["functions"].as_array().unwrap() {
+            let [name, verdict] = ["name", "verdict"].map(|key| function[key].as_str().unwrap());
+            verdicts.entry(name.into()).or_default().push(verdict);
+        }
+    }
+    verdicts
+        .into_iter()
+        .map(|(name, all)| (name, all.join("+")))
+        .collect()
+}
+
+fn replace_bytes(folder: &Folder, file: &str, old: &[u8], new: &[u8]) {
+    let mut bytes = std::fs::read(folder.path().join(file)).unwrap();
+    let start = bytes.windows(old.len()).position(|it| it == old).unwrap();
+    bytes[start..start + new.len()].copy_from_slice(new);
+    std::fs::write(folder.path().join("changed"), bytes).unwrap();
+}
+
+#[test]
+fn only_what_vouch_cc_compiled_is_listed_as_proved() {
+    let folder = built();
+    let listed = folder.vouch(&["inspect", "ours.o"]).exits(0);
+    listed
+        .prints("proved      below")
+        .prints("4 of 4 functions")
+        .prints("not a signature");
+    assert_eq!(verdicts(&folder, "theirs.o", 3)["theirs"], "unrecorded");
+    assert_eq!(verdicts(&folder, "hand.o", 3)["by_hand"], "unrecorded");
+    folder
+        .vouchcc(&["-O2", "-c", "ours.c", "-o", "unproved.o"])
+        .exits(0);
+    assert_eq!(verdicts(&folder, "unproved.o", 3)["main"], "unrecorded");
+    folder
+        .vouch(&["inspect", "ours.c"])
+        .exits(2)
+        .complains("not an ELF file");
+    folder
+        .vouch(&["inspect", "absent.o"])
+        .exits(2)
+        .complains("absent.o");
+}
+
+#[test]
+fn the_record_survives_archives_and_linking() {
+    let folder = built();
+    let objects = ["ours.o", "theirs.o", "hand.o"];
+    tool(&folder, "ar", &[&["rcs", "all.a"], &objects[..]].concat());
+    tool(&folder, "ar", &["rcsT", "thin.a", "ours.o"]);
+    tool(&folder, "strip", &["-g", "ours.o", "-o", "stripped.o"]);
+    tool(&folder, "ld", &["-r", "ours.o", "-o", "alone.o"]);
+    for file in ["thin.a", "stripped.o", "alone.o"] {
+        assert_eq!(verdicts(&folder, file, 0).len(), 4, "{file}");
+    }
+    assert_eq!(verdicts(&folder, "all.a", 3)["local"], "proved+unrecorded");
+    for way in ["-pie", "-static", "-shared", "-r", "-Wl,--gc-sections"] {
+        folder
+            .vouchcc(&[&[way, "-o", "linked"], &objects[..]].concat())
+            .exits(0);
+        let verdicts = verdicts(&folder, "linked", 3);
+        let of = |name: &str| verdicts[name].as_str();
+        assert_eq!([of("main"), of("below")], ["proved"; 2], "{way}");
+        assert_eq!(
+            [of("theirs"), of("by_hand"), of("replaced")],
+            ["unrecorded"; 3],
+            "{way}"
+        );
+        assert_eq!(of("local").matches("proved").count(), 1, "{way}");
+    }
+    tool(&folder, "strip", &["linked"]);
+    assert_eq!(verdicts(&folder, "linked", 3)["main"], "unconfirmed");
+}
+
+#[test]
+fn a_change_after_the_build_is_noticed() {
+    let folder = built();
+    folder.vouchcc(&["ours.o", "theirs.o", "hand.o"]).exits(0);
+    // xori a0,a0,0x123
+    for file in ["ours.o", "a.out"] {
+        replace_bytes(
+            &folder,
+            file,
+            &[0x13, 0x45, 0x35, 0x12],
+            &[0x13, 0x45, 0x45],
+        );
+        let verdicts = verdicts(&folder, "changed", 3);
+        assert!(
+            !verdicts["local"].contains("proved") && verdicts["main"] == "proved",
+            "{verdicts:?}"
+        );
+    }
+    replace_bytes(&folder, "ours.o", b"the data", b"The");
+    assert_eq!(verdicts(&folder, "changed", 3)["main"], "changed");
+    tool(
+        &folder,
+        "objcopy",
+        &["--redefine-sym=theirs=abort", "ours.o", "changed"],
+    );
+    assert_eq!(verdicts(&folder, "changed", 3)["main"], "changed");
+    replace_bytes(&folder, "ours.o", br#"{"format""#, b"?");
+    folder
+        .vouch(&["inspect", "changed"])
+        .exits(3)
+        .prints("is damaged")
+        .prints("0 of 4");
+}
+
+#[test]
+fn a_waiver_lets_one_function_through_and_is_recorded() {
+    let source = "_Atomic int flag; int first(void) { return flag; } int second(void) { return flag + 1; } int third(void) { return 3; }";
+    let folder = Folder::with(&[("a.c", source)]).with_lying_assembler(r"/\tfence\tr,rw/d");
+    let build = |waivers: &[&str]| {
+        let args = [
+            &["cc", "-fno-integrated-as", "--audit", "-c", "a.c"],
+            waivers,
+        ]
+        .concat();
+        Ran::of(&mut folder.with_stand_ins(VOUCH, &args))
+    };
+    build(&["--allow-unknown=first"]).exits(3);
+    build(&["--allow-unknown="]).exits(2);
+    for waivers in [
+        &["--allow-unknown"][..],
+        &["--allow-unknown=first", "--allow-unknown=second,other"],
+    ] {
+        build(waivers).exits(0);
+        let listed = folder.vouch(&["inspect", "a.o"]).exits(3);
+        listed
+            .prints("not proved  first: waived by --allow-unknown; encode is unknown")
+            .prints("  proved      third: audited");
+    }
+    folder.write("edit.sed", r"/\.globl\tflag/d");
+    build(&["--allow-unknown=flag,first,second,third"]).exits(3);
+    build(&["--allow-unknown"]).exits(0);
+    assert_eq!(verdicts(&folder, "a.o", 3)["third"], "waived");
+}
+
+#[test]
+fn no_damage_to_a_file_makes_inspect_panic() {
+    let folder = built();
+    let original = std::fs::read(folder.path().join("ours.o")).unwrap();
+    let mut rng = fastrand::Rng::with_seed(16);
+    for _ in 0..2000 {
+        let mut bytes = original.clone();
+        for _ in 0..rng.u8(1..6) {
+            bytes[rng.usize(..original.len())] =
+                rng.choice([0, 1, 0xff, rng.clone().u8(..)]).unwrap();
+        }
+        let path = folder.path().join("changed");
+        std::fs::write(&path, bytes).unwrap();
+        let listed = vouch_record::inspect(&path).unwrap_or_default();
+        let functions = listed.iter().flat_map(|file| &file.functions);
+        assert!(
+            functions
+                .filter(|it| it.standing == vouch_record::Standing::Proved)
+                .count()
+                <= 4
+        );
+    }
+}

@@ -1,0 +1,154 @@
+//! Makes the object file of a module that has been through every other pass, or its assembly text.
+
+use crate::gcc::{assemble_command, isa};
+use crate::timing::run_phase;
+use crate::{AssemblyOptions, Error, Pass, Scratch, Tool, map_largest_first};
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use vouch_ir::Module;
+use vouch_riscv::emit::object::{self, Code, Description};
+use vouch_riscv::emit::text::Printer;
+
+/// What errors and blame call the work below the last IR.
+pub const ASSEMBLY: &str = "assembly";
+
+/// gcc's choice.
+const DEFAULT_DWARF_VERSION: u8 = 5;
+
+/// Runs a tool, in or beside this scratch folder.
+pub type RunTool = fn(Command, &Path) -> Result<(), Error>;
+
+/// How objects are made. The default is our own encoder, for RV64GC.
+#[derive(Clone, Debug, Default)]
+pub struct Encoder {
+    /// What shapes the code and the sections.
+    pub options: AssemblyOptions,
+    /// GNU `as` makes every object, and not only those of files with assembly text.
+    pub uses_assembler: bool,
+    /// What runs it, in the place of a plain child process that shares our standard error.
+    pub run_assembler: Option<RunTool>,
+    /// The ISA string of `-march`.
+    pub(crate) isa: Option<String>,
+    /// From `-gdwarf-N`.
+    pub(crate) dwarf_version: Option<u8>,
+    /// The old and the new beginnings of paths in line tables. The last that fits counts.
+    pub(crate) prefixes: Vec<(String, String)>,
+    /// Those that only the assembler can honour.
+    pub(crate) assembler_flags: Vec<String>,
+    /// For `.include` and `.incbin`.
+    pub(crate) include_dirs: Vec<PathBuf>,
+    pub(crate) verbose: bool,
+}
+
+impl Encoder {
+    /// The module's assembly text. It fails only if the printer panics.
+    pub fn assembly(&self, module: &Module) -> Result<String, Error> {
+        let printer = Printer::new(&module.globals, self.options);
+        let print = |function| {
+            run_phase(ASSEMBLY, module.name_of(function), || {
+                printer.function(function)
+            })
+        };
+        let mut text = self.isa.as_deref().map(isa::directive).unwrap_or_default();
+        text += &run_phase(ASSEMBLY, "the data", || printer.module(module))?;
+        for function in map_largest_first(module.emitted_functions(), |it| it.inst_count(), print) {
+            text += &function?;
+        }
+        Ok(text)
+    }
+
+    /// The module's object. The assembler's messages name it after the `source`.
+    pub(crate) fn object(&self, module: &Module, source: &Path) -> Result<Vec<u8>, Error> {
+        let is_ours =
+            !self.uses_assembler && self.assembler_flags.is_empty() && !module.has_assembly_text();
+        match isa::attribute(self.isa.as_deref()).filter(|_| is_ours) {
+            Some(isa) => self.encode(module, &isa),
+            None => self.assemble(source, self.assembly(module)?.as_bytes(), false),
+        }
+    }
+
+    fn encode(&self, module: &Module, isa: &str) -> Result<Vec<u8>, Error> {
+        let phase = Pass::ENCODE.name;
+        let encode = |function| {
+            run_phase(phase, module.name_of(function), || {
+                Code::new(function, &module.globals, self.options)
+            })
+        };
+        let functions = map_largest_first(module.emitted_functions(), |it| it.inst_count(), encode);
+        let functions = functions.into_iter().collect::<Result<Vec<_>, _>>()?;
+        let mut folder = String::new();
+        let mut files = Vec::new();
+        if self.options.line_tables {
+            let current = std::env::current_dir().map_err(|cause| Error::io(".", cause))?;
+            folder = self.with_new_prefix(&current.to_string_lossy());
+            files.extend(module.files.iter().map(|name| self.with_new_prefix(name)));
+        }
+        let description = Description {
+            isa,
+            dwarf_version: self.dwarf_version.unwrap_or(DEFAULT_DWARF_VERSION).into(),
+            folder: &folder,
+            files: &files,
+        };
+        let write = || object::write(module, &functions, self.options, &description);
+        run_phase(phase, "the object", write)?
+            .map_err(|error| Error::internal(phase, error.to_string()))
+    }
+
+    fn with_new_prefix(&self, path: &str) -> String {
+        let replace =
+            |(old, new): &(String, String)| Some(format!("{new}{}", path.strip_prefix(old)?));
+        self.prefixes
+            .iter()
+            .rev()
+            .find_map(replace)
+            .unwrap_or_else(|| path.into())
+    }
+
+    /// The object that GNU `as` makes of the text, which came from `source`. `is_written` says that it
+    /// is the user's own, and not our printer's.
+    pub(crate) fn assemble(
+        &self,
+        source: &Path,
+        text: &[u8],
+        is_written: bool,
+    ) -> Result<Vec<u8>, Error> {
+        let scratch = Scratch::new()?;
+        // The assembler's messages name this file, so it is named after the source.
+        let name = Path::new(source.file_name().unwrap_or("source".as_ref()));
+        let assembly = scratch.path().join(name.with_extension("s"));
+        fs::write(&assembly, text).map_err(|cause| Error::io(&assembly, cause))?;
+        self.assemble_file(&assembly, &scratch, is_written)
+    }
+
+    /// As [`Self::assemble`], of text that is in a file.
+    pub(crate) fn assemble_file(
+        &self,
+        assembly: &Path,
+        scratch: &Scratch,
+        is_written: bool,
+    ) -> Result<Vec<u8>, Error> {
+        let object = scratch.path().join("assembled.o");
+        let mut command = assemble_command(assembly, &object)?;
+        command.args(self.isa.iter().map(|name| format!("-march={name}")));
+        command.args((!self.options.relax).then_some("-mno-relax"));
+        for (old, new) in &self.prefixes {
+            command.arg(format!("--debug-prefix-map={old}={new}"));
+        }
+        command.args(&self.assembler_flags);
+        for dir in &self.include_dirs {
+            command.arg("-I").arg(dir);
+        }
+        if self.options.line_tables {
+            let version = self
+                .dwarf_version
+                .or(is_written.then_some(DEFAULT_DWARF_VERSION));
+            command.args(version.map(|version| format!("--gdwarf-{version}")));
+        }
+        match self.run_assembler {
+            Some(run) => run(command, scratch.path())?,
+            None => Tool::AS.run(command, self.verbose)?,
+        }
+        fs::read(&object).map_err(|cause| Error::io(&object, cause))
+    }
+}

@@ -1,0 +1,135 @@
+//! Accounts for everything that is loaded, once each definition has claimed its own bytes.
+
+use crate::elf::{Home, Section};
+use crate::{Check, Checker, require};
+use object::elf::{self, SHF_ALLOC, SHF_EXECINSTR};
+use std::ops::Range;
+use vouch_ir::Symbol;
+
+/// Bytes that have been checked, with every relocation that starts among them.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Claim {
+    pub section: usize,
+    pub range: Range<u64>,
+    /// Where the definition starts, after any padding that the linker adjusts.
+    pub start: u64,
+    /// Less than this much padding may lie before them.
+    pub align: u64,
+    /// For data in a section that the source names, which a program may walk through: its symbol.
+    /// Those keep their order.
+    pub order: Option<Symbol>,
+}
+
+impl Checker<'_> {
+    /// `is_all` says that no claim is missing.
+    pub(crate) fn check_claims(&mut self, is_all: bool) -> Check {
+        let mut claims = std::mem::take(&mut self.claims);
+        claims.sort_by_key(|it| (it.section, it.range.start, it.range.end, it.order));
+        let is_closed = is_all && !self.has_assembly_text;
+        let mut rest = &claims[..];
+        for (index, section) in self.elf.sections.iter().enumerate() {
+            let own;
+            (own, rest) = rest.split_at(rest.partition_point(|it| it.section == index));
+            let problem = |what: String| format!("in its section {}, {what}", section.title());
+            if own.is_empty() && section.name == b".eh_frame" {
+                if is_closed {
+                    self.check_unwind_table(section, &claims).map_err(problem)?;
+                }
+            } else if section.has(SHF_ALLOC) {
+                check_section(section, own, is_closed).map_err(problem)?;
+            }
+            let is_group = section.kind == elf::SHT_GROUP;
+            require(
+                !is_group || self.has_assembly_text,
+                "it has a group of sections",
+            )?;
+        }
+        if is_closed {
+            self.check_no_other_symbols()?;
+        }
+        Ok(())
+    }
+
+    /// What it says is not checked. It must only name places in code, and let the program link: a linker
+    /// refuses entries that overlap, so each must start with a function and end with it.
+    fn check_unwind_table(&self, section: &Section, claims: &[Claim]) -> Check {
+        let is_plain = section.kind == elf::SHT_PROGBITS && section.flags == SHF_ALLOC;
+        require(is_plain, "there is more than an unwind table")?;
+        let mut function = None;
+        for relocation in &section.relocations {
+            let (index, offset) = self.label(relocation)?;
+            if relocation.kind == elf::R_RISCV_32_PCREL {
+                let after =
+                    claims.partition_point(|it| (it.section, it.range.start) <= (index, offset));
+                function = claims[..after].last().filter(|it| it.start == offset);
+            }
+            let is_within =
+                |it: &Claim| it.section == index && (it.start..=it.range.end).contains(&offset);
+            require(
+                function.is_some_and(is_within),
+                "an entry is not that of one function",
+            )?;
+        }
+        Ok(())
+    }
+
+    /// Even an undefined symbol that nothing uses would draw a member out of an archive.
+    fn check_no_other_symbols(&self) -> Check {
+        let mut is_used = vec![false; self.elf.symbols.len()];
+        let loaded = self.elf.sections.iter().filter(|it| it.has(SHF_ALLOC));
+        for relocation in loaded.flat_map(|section| &section.relocations) {
+            is_used[relocation.symbol] = true;
+        }
+        for (index, entry) in self.elf.symbols.iter().enumerate().skip(1) {
+            let is_expected = match entry.home {
+                Home::Undefined => is_used[index],
+                _ => entry.binding == elf::STB_LOCAL || self.symbols.owner(index).is_some(),
+            };
+            if !is_expected {
+                let name = String::from_utf8_lossy(entry.name);
+                return Err(format!("it has a symbol {name} that the module lacks"));
+            }
+        }
+        Ok(())
+    }
+}
+
+/// `claims` are in order. If the section `is_closed`, it may hold nothing else but padding.
+fn check_section(section: &Section, claims: &[Claim], is_closed: bool) -> Check {
+    const UNCLAIMED: &str = "there is something that the module lacks";
+    let order = claims.iter().filter_map(|it| it.order);
+    require(order.is_sorted(), "the data is out of order")?;
+    let mut end = 0;
+    for claim in claims {
+        let start = claim.range.start;
+        require(start >= end, "two definitions overlap")?;
+        let strays = section.relocations_in(end..start);
+        let stay_out = strays.iter().all(|it| it.end() <= start);
+        require(stay_out, "a relocation reaches into a definition")?;
+        require(
+            !is_closed || (strays.is_empty() && start - end < claim.align),
+            UNCLAIMED,
+        )?;
+        end = claim.range.end;
+    }
+    // More alignment would leave a gap after another file's part of the same section.
+    let needed = claims.iter().map(|it| it.align).max();
+    require(
+        !is_closed || section.align <= needed.unwrap_or(4),
+        "the alignment is more than is needed",
+    )?;
+    // The assembler pads code to its section's alignment.
+    let most_padding = if section.has(SHF_EXECINSTR) && end > 0 {
+        section.align - 1
+    } else {
+        0
+    };
+    let is_beyond = section
+        .relocations
+        .last()
+        .is_some_and(|it| it.offset >= end);
+    require(
+        !is_closed || (section.size - end <= most_padding && !is_beyond),
+        UNCLAIMED,
+    )
+}
