@@ -99,6 +99,19 @@ fn check_section(section: &Section, claims: &[Claim], is_closed: bool) -> Check 
     const UNCLAIMED: &str = "there is something that the module lacks";
     let order = claims.iter().filter_map(|it| it.order);
     require(order.is_sorted(), "the data is out of order")?;
+    if claims.is_empty() && is_closed {
+        // Even an empty section gives its flags to the part of the program that it joins.
+        let flags = match section.name {
+            b".text" => SHF_ALLOC | SHF_EXECINSTR,
+            b".data" | b".bss" => SHF_ALLOC | elf::SHF_WRITE,
+            _ => return Err(UNCLAIMED.into()),
+        };
+        let is_plain = matches!(section.kind, elf::SHT_PROGBITS | elf::SHT_NOBITS);
+        require(
+            is_plain && section.flags == flags,
+            "the flags are not the usual ones",
+        )?;
+    }
     let mut end = 0;
     for claim in claims {
         let start = claim.range.start;
@@ -110,6 +123,12 @@ fn check_section(section: &Section, claims: &[Claim], is_closed: bool) -> Check 
             !is_closed || (strays.is_empty() && start - end < claim.align),
             UNCLAIMED,
         )?;
+        let padding = section
+            .bytes
+            .get(end as usize..start as usize)
+            .unwrap_or_default();
+        let is_blank = section.has(SHF_EXECINSTR) || padding.iter().all(|&byte| byte == 0);
+        require(!is_closed || is_blank, UNCLAIMED)?;
         end = claim.range.end;
     }
     // More alignment would leave a gap after another file's part of the same section.

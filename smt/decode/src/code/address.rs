@@ -1,6 +1,6 @@
 //! The instructions that the linker completes with an address, and the constant data that they name.
 //!
-//! The linker overwrites their immediates, so those are not read. Under `R_RISCV_RELAX` it may delete
+//! Their immediates must be zero, for the linker to fill in. Under `R_RISCV_RELAX` it may delete
 //! the first of a sequence and rewrite the rest, which is right only if it may do so to all of them,
 //! and nothing else reads the first's result.
 
@@ -40,8 +40,8 @@ impl Walk<'_, '_> {
 
     pub(super) fn high(&mut self, anchor: Anchor, args: &[Operand]) -> Check<Operation> {
         let read = self.reader.next()?;
-        let Instruction::Auipc(rd, _) = read.instruction else {
-            return Err("it is not an `auipc`".into());
+        let Instruction::Auipc(rd, 0) = read.instruction else {
+            return Err("it is not an `auipc` for the linker to complete".into());
         };
         let relocation = read.relocated(match anchor {
             Anchor::Symbol | Anchor::Literal | Anchor::Table => elf::R_RISCV_PCREL_HI20,
@@ -75,15 +75,15 @@ impl Walk<'_, '_> {
         let read = self.reader.next()?;
         let volatile = false;
         let lifted = match read.instruction {
-            Instruction::Immediate(RvOp::Add, rd, base, _) => {
+            Instruction::Immediate(RvOp::Add, rd, base, 0) => {
                 Operation::new(Op::Part(Part::AddLow), Some(rd), &[source(base)])
             }
-            Instruction::Load(op, rd, base, _) => Operation::new(
+            Instruction::Load(op, rd, base, 0) => Operation::new(
                 Op::Part(Part::LoadLow { op, volatile }),
                 Some(rd),
                 &[source(base)],
             ),
-            Instruction::Store(op, value, base, _) => {
+            Instruction::Store(op, value, base, 0) => {
                 let args = [source(base), source(value)];
                 Operation::new(Op::Part(Part::StoreLow { op, volatile }), None, &args)
             }
@@ -107,11 +107,11 @@ impl Walk<'_, '_> {
     pub(super) fn thread_offset(&mut self, part: Part, args: &[Operand]) -> Check<Operation> {
         let read = self.reader.next()?;
         let (kind, rd, base) = match (part, read.instruction) {
-            (Part::ThreadHigh, Instruction::Lui(rd, _)) => (elf::R_RISCV_TPREL_HI20, rd, None),
+            (Part::ThreadHigh, Instruction::Lui(rd, 0)) => (elf::R_RISCV_TPREL_HI20, rd, None),
             (Part::ThreadAdd, Instruction::Binary(RvOp::Add, rd, base, Reg::TP)) => {
                 (elf::R_RISCV_TPREL_ADD, rd, Some(base))
             }
-            (Part::ThreadLow, Instruction::Immediate(RvOp::Add, rd, base, _)) => {
+            (Part::ThreadLow, Instruction::Immediate(RvOp::Add, rd, base, 0)) => {
                 (elf::R_RISCV_TPREL_LO12_I, rd, Some(base))
             }
             _ => return Err("it is another instruction".into()),

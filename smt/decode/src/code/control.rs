@@ -56,14 +56,14 @@ impl Walk<'_, '_> {
 
     /// An `auipc` of `base` that has been read, and a `jalr` through it. Gives their relocation.
     fn far_jump(&mut self, first: Read, base: Reg, link: Reg) -> Check<Relocation> {
-        let is_high = matches!(first.instruction, Instruction::Auipc(rd, _) if rd == base);
+        let is_high = matches!(first.instruction, Instruction::Auipc(rd, 0) if rd == base);
         require(is_high, "it is not the `auipc` of a call or a jump")?;
         // The psABI has made the older of these mean the same as the other.
         let relocation = first.relocated(elf::R_RISCV_CALL_PLT);
         let relocation = relocation.or_else(|_| first.relocated(elf::R_RISCV_CALL))?;
         let second = self.reader.next()?;
         let is_low =
-            matches!(second.plain()?, Instruction::Jalr(rd, rs1, _) if (rd, rs1) == (link, base));
+            matches!(second.plain()?, Instruction::Jalr(rd, rs1, 0) if (rd, rs1) == (link, base));
         require(
             is_low && !second.is_compressed,
             "it is not the `jalr` of a call or a jump",
