@@ -2,7 +2,7 @@
 
 use std::process::ExitCode;
 use vouch_driver::gcc::{self, CommandLine};
-use vouch_driver::{Allocator, Error, Unobserved, with_threads, yield_to_signal};
+use vouch_driver::{Allocator, Error, Unobserved, with_one_thread, yield_to_signal};
 
 const PROGRAM: &str = "vouchcc";
 
@@ -29,7 +29,7 @@ fn main() -> ExitCode {
 
 fn compile() -> Result<(), Error> {
     let line = CommandLine::parse(std::env::args_os().skip(1))?;
-    with_threads(None, || {
+    with_one_thread(|| {
         gcc::run(PROGRAM, &line, &mut |module, pipeline, _| {
             pipeline.run(module, &Unobserved).map(|_| None)
         })

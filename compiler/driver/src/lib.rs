@@ -38,7 +38,7 @@ pub use encoder::{ASSEMBLY, Encoder, RunTool};
 pub use error::{Error, catch_panic, panic_site, print_diagnostics, print_message};
 pub use hooks::{Decision, Editor, Observer, PassRun, RemovalDecision, RemovalRun, Unobserved};
 pub use outputs::{FileId, FileMode, Outputs, check_is_no_input, ordinary_file, write_atomically};
-pub use parallel::{map_largest_first, with_threads};
+pub use parallel::{map_largest_first, with_one_thread, with_threads};
 pub use passes::{Level, PASSES, Pass, Prepared, Run, Runs, Swap, is_about_passes, rules};
 pub use pipeline::Pipeline;
 pub use settings::Settings;

@@ -187,8 +187,8 @@ impl<'a> Elf<'a> {
             if matches!(relocation.kind, elf::R_RISCV_RELAX | elf::R_RISCV_ALIGN) {
                 section.shrinks.push(relocation.offset);
             }
-            let is_mark = (relocation.kind, relocation.symbol, relocation.addend)
-                == (elf::R_RISCV_RELAX, 0, 0);
+            // Its addend means nothing, and the assembler repeats there that of the one before.
+            let is_mark = relocation.kind == elf::R_RISCV_RELAX && relocation.symbol == 0;
             match section.relocations.last_mut() {
                 Some(last) if is_mark && last.offset == relocation.offset => last.may_relax = true,
                 _ => section.relocations.push(relocation),

@@ -46,6 +46,16 @@ pub fn entry_states(function: &Function) -> SecondaryMap<Block, Option<UnwindSta
 
 impl UnwindState {
     pub fn step(&mut self, function: &Function, inst: &Inst) {
+        let may_matter = matches!(
+            inst.op,
+            Op::Copy
+                | Op::Part(_)
+                | Op::Rv(RvOp::Add | RvOp::Addw | RvOp::Sll)
+                | Op::RvStore { .. }
+        );
+        if !may_matter {
+            return;
+        }
         let reg = |operand: &Operand| operand.as_var()?.reg();
         let result = function.results(inst).first().and_then(|var| var.reg());
         let args = function.args(inst);
