@@ -256,7 +256,7 @@ fn programs_in(folders: &[&str]) -> Vec<PathBuf> {
     programs.retain(|it| it.extension().unwrap() == "c" && it.with_extension("expected").exists());
     // These have flags that fix the way in which they are linked.
     let is_bound = |text: &str| {
-        ["-fno-pie", "-static", "local-exec"]
+        ["-fno-pie", "-static", "local-exec", "gc-sections"]
             .iter()
             .any(|flag| text.contains(flag))
     };
@@ -286,7 +286,9 @@ fn the_corpus_links_in_every_way() {
         "faults",
         "run",
     ];
-    programs_in(&folders)
-        .par_iter()
-        .for_each(|program| check_links(program));
+    let mut programs = programs_in(&folders);
+    // Each failure is printed as it comes, and the rest still run.
+    let fails = |program: &&PathBuf| std::panic::catch_unwind(|| check_links(program)).is_err();
+    programs = programs.par_iter().filter(fails).cloned().collect();
+    assert!(programs.is_empty(), "{programs:#?}");
 }
