@@ -32,12 +32,22 @@ fn gdb_shows_a_backtrace_with_source_lines() {
     let source = "#include <stdlib.h>\nint depth(int n) {\n    char room[n + 1];\n    if (n == 0)\n        abort();\n    \
                   return depth(n - 1) % (int)sizeof room;\n}\nint main(int argc, char **argv) {\n    \
                   return depth(argc) / argc;\n}\n";
-    for level in ["-O0", "-O2"] {
+    for (flags, linker) in [
+        ("-O0 -g", "ld"),
+        ("-O2 -g", "ld"),
+        ("-O2 -gdwarf-4 -ffunction-sections -Wl,--gc-sections", "lld"),
+        ("-O2 -gdwarf-2 -fno-asynchronous-unwind-tables", "ld"),
+        ("-O2 -g -fno-integrated-as", "ld"),
+    ] {
         let folder = Folder::with(&[(
             "a.c",
             &source.replace("int depth", "__attribute__((noinline)) int depth"),
         )]);
-        folder.vouchcc(&[level, "-g", "-static", "a.c"]).exits(0);
+        if linker == "lld" {
+            folder.script("bin/riscv64-linux-gnu-ld", r#"exec ld.lld-19 "$@""#);
+        }
+        let args = Vec::from_iter(flags.split(' ').chain(["-static", "a.c"]));
+        Ran::of(&mut folder.with_stand_ins(VOUCHCC, &args)).exits(0);
         let mut qemu = folder
             .command("timeout", &["60", "qemu-riscv64", "-g", "socket", "a.out"])
             .spawn()

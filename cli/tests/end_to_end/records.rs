@@ -1,7 +1,8 @@
 //! The record that `vouch cc` leaves, `vouch inspect`, and waivers.
 
 use crate::{Folder, Ran, VOUCH};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use vouch_record::Standing;
 
 const OURS: &str = r#"
 int theirs(void), by_hand(void);
@@ -189,6 +190,7 @@ fn no_damage_to_a_file_makes_inspect_panic() {
     let folder = built();
     let original = std::fs::read(folder.path().join("ours.o")).unwrap();
     let mut rng = fastrand::Rng::with_seed(16);
+    let mut counts = BTreeSet::new();
     for _ in 0..2000 {
         let mut bytes = original.clone();
         for _ in 0..rng.u8(1..6) {
@@ -199,11 +201,15 @@ fn no_damage_to_a_file_makes_inspect_panic() {
         std::fs::write(&path, bytes).unwrap();
         let listed = vouch_record::inspect(&path).unwrap_or_default();
         let functions = listed.iter().flat_map(|file| &file.functions);
-        assert!(
+        counts.insert(
             functions
-                .filter(|it| it.standing == vouch_record::Standing::Proved)
-                .count()
-                <= 4
+                .filter(|it| it.standing == Standing::Proved)
+                .count(),
         );
     }
+    // Some damage spares every function, some strikes one, and some the whole file.
+    assert!(
+        counts.is_superset(&[0, 3, 4].into()) && counts.last() == Some(&4),
+        "{counts:?}"
+    );
 }

@@ -10,7 +10,7 @@ use vouch_ir::Module;
 use vouch_riscv::emit::object::{self, Code, Description};
 use vouch_riscv::emit::text::Printer;
 
-/// What errors and blame call the work below the last IR.
+/// What errors call the printing of assembly, and what is blamed where even the objects are right.
 pub const ASSEMBLY: &str = "assembly";
 
 /// gcc's choice.

@@ -4,7 +4,7 @@
 //!
 //! A [`DiffTest`] says how to build and run, and gives a [`DiffOutcome`] for each program. Where a
 //! build goes wrong, it also finds the pass to blame. This needs no proof and covers what no proof
-//! does: the front end, the printer and the link.
+//! does: the front end and the link.
 
 #![deny(missing_docs)]
 

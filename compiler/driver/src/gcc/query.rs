@@ -16,6 +16,7 @@ Compiles C for RV64GC Linux, with gcc's flags.
   -fno-PASS                   switch an optional pass off; `vouch passes` lists them
   -ftime-report               print the time of each phase and pass, and the slowest functions
   -g                          emit line tables
+  -fno-integrated-as          make the object with GNU as
   -I, -isystem, -iquote, -idirafter, -include, -D, -U, -nostdinc
   -std=, -fwrapv, -fsigned-char, -fcommon, -fPIC, -fvisibility=, -w, -Werror
   -ffunction-sections, -fdata-sections, -fno-omit-frame-pointer, -fno-optimize-sibling-calls, -fno-jump-tables

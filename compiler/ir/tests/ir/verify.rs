@@ -209,3 +209,57 @@ fn corrupt_functions_get_a_verdict_and_can_be_printed() {
     }
     assert!(rejected > 15_000, "{rejected}");
 }
+
+/// Each right sequence, and an edit that must leave it with no meaning.
+#[test]
+fn an_expanded_function_has_only_real_instructions_and_whole_sequences() {
+    let data = "data @own size 8 align 8\nextern data @other size 8 align 8\n\
+                data @mine size 8 align 8 thread_local\nextern data @theirs size 8 align 8 thread_local";
+    let verdict = |body: &str| {
+        let body = body.replace('|', "\n");
+        let function =
+            format!("function @f() expanded {{\nframe size 0\nentry:\n{body}\nreturn\n}}");
+        verify::module(&parse(&format!("{data}\n{function}")))
+    };
+    let near = "a0 = auipc.pcrel_hi @own+4 | a0 = lw.pcrel_lo a0";
+    let store = "t6 = auipc.pcrel_hi @own | sd.pcrel_lo volatile t6, a1";
+    let far = "a0 = auipc.got_pcrel_hi @other | a0 = ld.pcrel_lo a0";
+    let local =
+        "a0 = lui.tprel_hi @mine | a0 = add.tprel_add a0, @mine | a0 = addi.tprel_lo a0, @mine";
+    let load = "fence.rw.rw | a0 = lw a1, 0 | fence.r.rw";
+    let swap = "t5 = addw a1, 0 | t6 = lr.w.aqrl a0 | bne.local t6, t5, 3 | t5 = sc.w.rl a0, a2 \
+                | bne.local t5, 0, -4 | a0 = copy t6";
+    let allocate = "t6 = add a0, 15 | t6 = and t6, -16 | sub.sp t6 | a0 = add sp, 0";
+    for (right, old, new) in [
+        ("a0 = copy 4096", "4096", "4097"),
+        ("a0 = copy a1", "a1", "@own"),
+        (
+            "beq a0, a1, far, next | next: | return | far:",
+            "far, next",
+            "next, far",
+        ),
+        (near, "@own", "@other"),
+        (near, "@own", "@mine"),
+        (near, "a0", "sp"),
+        (near, "| a0 =", "| a1 ="),
+        (near, "|", "| a1 = copy a0 |"),
+        (store, "a1", "t6"),
+        (store, "t6", "t5"),
+        (far, "@other", "@other+8"),
+        (far, "@other", "@theirs"),
+        (local, "@mine", "@theirs"),
+        (load, "| fence.r.rw", ""),
+        (load, "fence.rw.rw", "fence.r.rw"),
+        (load, "lw", "lwu"),
+        (swap, "addw a1, 0", "copy a1"),
+        (swap, "-4", "-3"),
+        (swap, "a2", "t6"),
+        (allocate, "sp, 0", "sp, 16"),
+    ] {
+        assert_eq!(verdict(right), Ok(()), "{right}");
+        assert!(
+            verdict(&right.replace(old, new)).is_err(),
+            "{right}, with {new}"
+        );
+    }
+}

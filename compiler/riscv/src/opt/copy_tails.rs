@@ -114,7 +114,7 @@ fn worth_copying(
     }
 }
 
-/// The target of the jump that the printer will end the block with, and how often it runs.
+/// The target of the jump that the block will end with, and how often it runs.
 fn jump_out(
     function: &Function,
     cfg: &WeightedCfg,

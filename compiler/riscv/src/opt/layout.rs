@@ -2,8 +2,8 @@
 //!
 //! First every edge skips the blocks that only jump, which `split-edges` made and no move came to
 //! fill. Then edges join blocks into chains, the most frequent edge first, as in Pettis and Hansen,
-//! "Profile Guided Code Positioning" (1990). Chains that lead only to an error go last. The printer
-//! leaves out each jump to the next block.
+//! "Profile Guided Code Positioning" (1990). Chains that lead only to an error go last. A jump
+//! to the next block takes no instruction.
 
 use vouch_ir::{Block, Context, EntityRef, Function, Op, Operand, SecondaryMap, Witness};
 use vouch_passes::analysis::WeightedCfg;

@@ -114,7 +114,11 @@ fn checks() -> Result<Vec<Check>, Error> {
             package: None,
             found: vouch_kernel::check_solver(),
         },
-        Check::program(Tool::AS, "--version", BUILDING)?,
+        Check::program(
+            Tool::AS,
+            "--version",
+            "assembly text, -fno-integrated-as, diff, fuzz, reduce, triage",
+        )?,
         Check::program(Tool::LD, "--version", BUILDING)?,
         Check::file(
             "libc for RISC-V",

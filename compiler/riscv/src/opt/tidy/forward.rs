@@ -121,7 +121,7 @@ impl Copies {
     }
 }
 
-/// The register that the operand is, unless it is one that `frame` and the printer may overwrite.
+/// The register that the operand is, unless it is one that `frame` and `expand` may overwrite.
 fn register(value: Operand) -> Option<Reg> {
     value
         .as_var()?
