@@ -81,6 +81,12 @@ fn an_assembler_that_lies_is_caught() {
             3,
             "a symbol printf that the module lacks",
         ),
+        (
+            r#"$a .section .ctors,""; .8byte acquire"#,
+            3,
+            "in its section .ctors",
+        ),
+        (r#"s/".sbss"/".bss.rel.ro"/"#, 3, "is not where it belongs"),
         ("/GNU-stack/d", 3, "an executable stack"),
     ] {
         build_with_edit(PROGRAM, edit, &["-c"])
@@ -101,6 +107,69 @@ fn only_the_users_own_instructions_are_opaque() {
         long f(long x, long y) { asm volatile("xori %0,%0,5; call helper" : "+r"(x) :: "ra"); asm volatile(" # none"); return x - y; }"#;
     build_with_edit(source, "s/xori/ori/", &["-c"]).exits(0);
     build_with_edit(source, r"s/\tsub\t/\tadd\t/", &["-c"]).exits(1);
+}
+
+#[test]
+fn a_waiver_or_a_word_in_assembly_text_hides_no_other_lie() {
+    let extra = "/\\tfence\\tr,rw/d\n$a .section .init_array.00101,\"aw\"; .8byte swap";
+    build_with_edit(PROGRAM, extra, &["-c", "--allow-unknown=acquire"]).exits(3);
+    let source = r#"void exit(int); int add(int x) { asm volatile("add %0,%0,%0 # then exit" : "+r"(x)); exit(x); }"#;
+    build_with_edit(source, "s/exit@plt/abort@plt/", &["-c"]).exits(3);
+    build_with_edit(source, r"s/\.globl\tadd/.weak\tadd/", &["-c"]).exits(3);
+    let source = r#"__attribute__((section("list"))) int first = 1, second = 2;"#;
+    let apart = r#"s/^first:/.section list,"aw",@progbits,unique,1; .balign 4; first:/"#;
+    build_with_edit(source, apart, &["-c"])
+        .exits(3)
+        .complains("only a part of the data");
+}
+
+#[test]
+fn assembly_text_as_projects_write_it_is_no_obstacle() {
+    for (flags, source) in [
+        (
+            "-S",
+            r#"void f(void) { asm volatile("\n->OFFSET %0 b" :: "i"(8)); }"#,
+        ),
+        (
+            "-c",
+            r#"int f(void) { return 1; } asm(".symver f, f@@@V1");"#,
+        ),
+        (
+            "-c",
+            r#"int f1(void) { return 1; } asm(".symver f1, f@V1, remove");"#,
+        ),
+        (
+            "-c",
+            r#"int g(void); asm(".symver g, g@V1"); int f(void) { return g(); }"#,
+        ),
+        (
+            "-c",
+            r#"int g(void); asm("g = own_g"); int f(void) { return g(); }"#,
+        ),
+        (
+            "-c",
+            r#"int g(void); int f(void) { asm(".weak %0" :: "i"(g)); return g(); }"#,
+        ),
+        (
+            "-c",
+            r#"int g(void); int f(void) { asm(".reloc ., R_RISCV_NONE, keep"); return g(); }"#,
+        ),
+        (
+            "-c",
+            r#"asm(".option norvc"); void g(void); void e(void) { g(); } __attribute__((aligned(16))) void f(void) {}"#,
+        ),
+        (
+            "-c -march=rv64g",
+            r#"void g(void); void e(void) { asm(".option push; .option rvc; nop; .option pop"); g(); } void f(void) {}"#,
+        ),
+        (
+            "-c",
+            r#"const long k __attribute__((section(".text"))) = 5; long f(void) { return k; }"#,
+        ),
+        ("-c -fdata-sections", r#"long x[4] asm("rel.ro");"#),
+    ] {
+        build_with_edit(source, "", &Vec::from_iter(flags.split(' '))).exits(0);
+    }
 }
 
 #[test]

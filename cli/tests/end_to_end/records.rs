@@ -1,6 +1,6 @@
 //! The record that `vouch cc` leaves, `vouch inspect`, and waivers.
 
-use crate::{Folder, Ran, VOUCH};
+use crate::{Folder, Ran, VOUCH, VOUCHCC};
 use std::collections::{BTreeMap, BTreeSet};
 use vouch_record::Standing;
 
@@ -119,6 +119,42 @@ fn the_record_survives_archives_and_linking() {
     }
     tool(&folder, "strip", &["linked"]);
     assert_eq!(verdicts(&folder, "linked", 3)["main"], "unconfirmed");
+}
+
+#[test]
+fn a_look_alike_does_not_pass_for_a_function_that_the_linker_dropped() {
+    let ours = r#"int good(void), other(void); extern __attribute__((weak)) void absent(void);
+        __attribute__((weak, visibility("hidden"))) int hook(void) { return good(); }
+        int dropped(void) { return good(); }
+        __attribute__((noinline)) void optional(void) { if (absent) absent(); }
+        int main(void) { if (absent) absent(); optional(); return hook() + other(); }"#;
+    let theirs = "int good(void) { return 0; } __attribute__((noipa)) int bad(void) { return 1; }
+        int hook(void) { return good(); } __attribute__((noipa)) static int dropped(void) { return bad(); }
+        int other(void) { return dropped() + 1; }";
+    let folder = Folder::with(&[("ours.c", ours), ("theirs.c", theirs)]);
+    folder
+        .vouch(&["cc", "-O2", "-ffunction-sections", "-c", "ours.c"])
+        .exits(0);
+    tool(
+        &folder,
+        "gcc",
+        &["-O2", "-fno-inline", "-fno-ipa-icf", "-c", "theirs.c"],
+    );
+    let link = ["-static", "-Wl,--gc-sections", "ours.o", "theirs.o"];
+    for linker in [
+        "PATH=${PATH#*:} exec riscv64-linux-gnu-ld",
+        "exec ld.lld-19",
+    ] {
+        folder.script("bin/riscv64-linux-gnu-ld", &format!(r#"{linker} "$@""#));
+        Ran::of(&mut folder.with_stand_ins(VOUCHCC, &link)).exits(0);
+        let verdicts = verdicts(&folder, "a.out", 3);
+        let proved = verdicts.iter().filter(|it| it.1.contains("proved"));
+        assert_eq!(
+            Vec::from_iter(proved.map(|it| it.0)),
+            ["main", "optional"],
+            "{linker}"
+        );
+    }
 }
 
 #[test]

@@ -26,7 +26,9 @@ pub struct Encoder {
     pub options: AssemblyOptions,
     /// GNU `as` makes every object, and not only those of files with assembly text.
     pub uses_assembler: bool,
-    /// What runs it, in the place of a plain child process that shares our standard error.
+    /// The build writes assembly text, so an object serves only to check that.
+    pub is_for_text: bool,
+    /// What runs the assembler, in the place of a plain child process that shares our standard error.
     pub run_assembler: Option<RunTool>,
     /// The ISA string of `-march`.
     pub(crate) isa: Option<String>,
@@ -60,8 +62,10 @@ impl Encoder {
 
     /// The module's object. The assembler's messages name it after the `source`.
     pub(crate) fn object(&self, module: &Module, source: &Path) -> Result<Vec<u8>, Error> {
-        let is_ours =
-            !self.uses_assembler && self.assembler_flags.is_empty() && !module.has_assembly_text();
+        let is_ours = !self.uses_assembler
+            && !self.is_for_text
+            && self.assembler_flags.is_empty()
+            && !module.has_assembly_text();
         match isa::attribute(self.isa.as_deref()).filter(|_| is_ours) {
             Some(isa) => self.encode(module, &isa),
             None => self.assemble(source, self.assembly(module)?.as_bytes(), false),

@@ -1,6 +1,7 @@
 //! Inline assembly: an opaque event with operands.
 
 use crate::{Function, Globals, Inst, Module, Op, Operand, Reg, RegSet};
+use std::sync::Arc;
 
 /// An `asm` statement. The results of its instruction are the outputs, and the arguments are the
 /// inputs, each in order.
@@ -119,6 +120,20 @@ impl Function {
 impl Module {
     /// The name of the section in which an object lists where each `asm` statement ends.
     pub const ASSEMBLY_ENDS: &str = ".vouch.asm";
+
+    /// The same code and data, with every statement blank and no assembly at file scope.
+    pub fn without_assembly_text(&self) -> Module {
+        let mut module = self.clone();
+        module.asm.clear();
+        for statement in module
+            .functions
+            .iter_mut()
+            .flat_map(|it| it.asms.values_mut())
+        {
+            Arc::make_mut(statement).template.clear();
+        }
+        module
+    }
 
     /// Whether its object needs an assembler, because the source has assembly text.
     pub fn has_assembly_text(&self) -> bool {

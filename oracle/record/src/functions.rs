@@ -14,6 +14,12 @@ pub struct Function<'a> {
     pub symbols: Vec<Symbol<'a>>,
 }
 
+impl<'a> Function<'a> {
+    pub fn bytes(&self, elf: &Elf<'a>) -> &'a [u8] {
+        &elf.sections[self.section].bytes[self.range.start as usize..self.range.end as usize]
+    }
+}
+
 /// The linker's own stubs are no part of the program's code.
 fn is_code(section: &Section) -> bool {
     section.has(SHF_EXECINSTR) && !matches!(section.name, b".plt" | b".iplt")

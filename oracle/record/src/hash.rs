@@ -6,12 +6,16 @@ use object::elf::{SHF_ALLOC, SHF_EXECINSTR, STB_LOCAL, STT_NOTYPE};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use vouch_decode::elf::{Elf, Home, Relocation, Section, Symbol};
-use vouch_decode::instruction::{self, Instruction};
-use vouch_ir::{Reg, RvOp};
 
 /// The first 64 bits of a SHA-256, in hexadecimal.
 #[derive(Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Hash(String);
+
+impl Hash {
+    pub fn of(bytes: &[u8]) -> Hash {
+        Hasher(Sha256::new_with_prefix(bytes)).finish()
+    }
+}
 
 #[derive(Default)]
 struct Hasher(Sha256);
@@ -46,17 +50,12 @@ fn label_section(symbol: &Symbol) -> Option<usize> {
     }
 }
 
-fn bytes_of<'a>(elf: &Elf<'a>, function: &Function) -> &'a [u8] {
-    &elf.sections[function.section].bytes
-        [function.range.start as usize..function.range.end as usize]
-}
-
 /// Of a function in an object: its bytes, and its relocations with what they name. A partial link
 /// keeps it.
 pub fn of_code(elf: &Elf, function: &Function) -> Hash {
     let mut hasher = Hasher::default();
     let start = function.range.start;
-    hasher.bytes(bytes_of(elf, function));
+    hasher.bytes(function.bytes(elf));
     for relocation in elf.sections[function.section].relocations_in(function.range.clone()) {
         hasher.relocation(relocation, start);
         let symbol = &elf.symbols[relocation.symbol];
@@ -120,117 +119,4 @@ pub fn of_data(elf: &Elf) -> Hash {
         place(&mut hasher, symbol);
     }
     hasher.finish()
-}
-
-/// What is left of an instruction once all that a linker may change is taken away.
-#[derive(Clone, Copy)]
-enum Step<'a> {
-    Same(&'a [u8]),
-    /// An access or an `addi` without its base and offset: its other bits.
-    Low(u32),
-    Call,
-    TailCall,
-    /// A branch's condition and registers, or nothing for a jump; and the offset that it leads to.
-    Branch([u8; 3], u64),
-}
-
-/// Of a function's instructions, without the addresses of symbols and whatever form the linker gave to
-/// calls and addresses. So it is the same in an object and in a program that has been linked.
-pub fn of_linked_code(elf: &Elf, function: &Function) -> Hash {
-    let steps = steps(elf, function);
-    let mut text = Vec::with_capacity(5 * steps.len());
-    for &(_, step) in &steps {
-        match step {
-            Step::Same(bytes) => text.extend([0].iter().chain(bytes)),
-            Step::Low(bits) => text.extend([1].into_iter().chain(bits.to_le_bytes())),
-            Step::Call => text.push(2),
-            Step::TailCall => text.push(3),
-            Step::Branch(test, target) => {
-                let steps_before = steps.partition_point(|step| step.0 < target) as u32;
-                text.extend(
-                    [4].into_iter()
-                        .chain(test)
-                        .chain(steps_before.to_le_bytes()),
-                );
-            }
-        }
-    }
-    Hasher(Sha256::new_with_prefix(text)).finish()
-}
-
-/// Each with its offset in the section.
-fn steps<'a>(elf: &Elf<'a>, function: &Function) -> Vec<(u64, Step<'a>)> {
-    const GP: Reg = Reg::x(3);
-    const LOAD_ADDRESS: u32 = 0xffff_8000;
-    const STORE_ADDRESS: u32 = 0xfe0f_8f80;
-    let section = &elf.sections[function.section];
-    // In an object, a relocation overrides the distance.
-    let target = |offset: u64, distance: i64| match section.relocations_in(offset..offset + 1) {
-        [] => offset.wrapping_add_signed(distance),
-        [relocation, ..] => match &elf.symbols[relocation.symbol] {
-            symbol if symbol.home == Home::Section(function.section) => symbol.value,
-            _ => u64::MAX,
-        },
-    };
-    // A call of the function itself may have become a jump to its start.
-    let jump = |link: Reg, target: u64| match link {
-        Reg::ZERO if (function.range.start + 1..function.range.end).contains(&target) => {
-            Step::Branch([0; 3], target)
-        }
-        Reg::ZERO => Step::TailCall,
-        _ => Step::Call,
-    };
-    let mut steps = Vec::new();
-    let mut rest = bytes_of(elf, function);
-    // The register that holds the high part of an address, and where and as what that was made.
-    let mut high: Option<(Reg, u64, i64)> = None;
-    while let Some(&first) = rest.first() {
-        let offset = function.range.end - rest.len() as u64;
-        let decoded = instruction::decode(rest);
-        let bytes;
-        (bytes, rest) = rest.split_at(instruction::length(first).min(rest.len()));
-        let pending = high.take();
-        let is_high = |base: Reg| pending.is_some_and(|it| it.0 == base);
-        let word = bytes.first_chunk().map(|&it| u32::from_le_bytes(it));
-        let low = |base: Reg, mask: u32| match word {
-            Some(word) if is_high(base) || base == GP || base == Reg::TP => Step::Low(word & !mask),
-            _ => Step::Same(bytes),
-        };
-        let step = match decoded {
-            Some(Instruction::Auipc(rd, value)) => {
-                high = Some((rd, offset, value));
-                continue;
-            }
-            Some(Instruction::Lui(rd, _))
-                if instruction::decode(rest)
-                    == Some(Instruction::Binary(RvOp::Add, rd, rd, Reg::TP)) =>
-            {
-                high = Some((rd, offset, 0));
-                rest = &rest[instruction::length(rest[0])..];
-                continue;
-            }
-            // A jump table's index is added between the two parts.
-            Some(Instruction::Binary(RvOp::Add, rd, a, b)) if is_high(a) || is_high(b) => {
-                high = Some((rd, offset, 0));
-                Step::Same(bytes)
-            }
-            Some(Instruction::Immediate(RvOp::Add, Reg::ZERO, Reg::ZERO, 0)) => continue,
-            Some(
-                Instruction::Immediate(RvOp::Add, _, base, _) | Instruction::Load(_, _, base, _),
-            ) => low(base, LOAD_ADDRESS),
-            Some(Instruction::Store(_, _, base, _)) => low(base, STORE_ADDRESS),
-            Some(Instruction::Jal(link, distance)) => jump(link, target(offset, distance)),
-            Some(Instruction::Jalr(link, base, low)) => match pending.filter(|_| is_high(base)) {
-                Some((_, start, value)) => jump(link, target(start, value + low)),
-                None => Step::Same(bytes),
-            },
-            Some(Instruction::Branch(cond, a, b, distance)) => {
-                let test = [1 + cond as u8, a.index() as u8, b.index() as u8];
-                Step::Branch(test, target(offset, distance))
-            }
-            _ => Step::Same(bytes),
-        };
-        steps.push((offset, step));
-    }
-    steps
 }

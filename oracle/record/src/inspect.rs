@@ -1,8 +1,9 @@
 //! Holds the code in a file against the records in it.
 
 use crate::functions::{self, Function};
+use crate::outline::{Names, Outline};
 use crate::{Account, Entry, FORMAT, Record, SECTION, hash};
-use object::elf::{ET_REL, STB_LOCAL};
+use object::elf::{ET_REL, STB_LOCAL, STB_WEAK};
 use object::read::archive::ArchiveFile;
 use serde::Serialize;
 use std::collections::HashMap;
@@ -162,7 +163,15 @@ fn list_functions(elf: &Elf, records: &[Record]) -> Vec<Listed> {
         }
     }
     let functions = functions::find(elf);
-    let matches = Vec::from_iter(functions.iter().map(|it| Candidates::of(elf, it, &by_name)));
+    let mut names = Names::new();
+    for symbol in functions.iter().flat_map(|it| &it.symbols) {
+        names.entry(symbol.value).or_default().push(symbol.name);
+    }
+    let matches = Vec::from_iter(
+        functions
+            .iter()
+            .map(|it| Candidates::of(elf, it, &by_name, &names)),
+    );
     let key = |it: &Candidates| {
         it.alike
             .first()
@@ -182,7 +191,12 @@ fn list_functions(elf: &Elf, records: &[Record]) -> Vec<Listed> {
                 (it.standing, !is_audited)
             });
         match worst {
-            Some(listed) if claimants[&key(candidates)] <= candidates.alike.len() => listed,
+            Some(listed)
+                if candidates.is_certain
+                    && claimants[&key(candidates)] <= candidates.alike.len() =>
+            {
+                listed
+            }
             Some(listed) => Listed {
                 standing: Standing::Unconfirmed,
                 ..listed
@@ -205,12 +219,20 @@ fn list_functions(elf: &Elf, records: &[Record]) -> Vec<Listed> {
 struct Candidates<'r> {
     /// Whether any has its name and binding.
     is_named: bool,
+    /// Whether its symbol would show that a weak function has given way. One that has been made local
+    /// does not.
+    is_certain: bool,
     /// Those that have its hash too.
     alike: Vec<Recorded<'r>>,
 }
 
 impl<'r> Candidates<'r> {
-    fn of(elf: &Elf, function: &Function, by_name: &HashMap<&[u8], Vec<Recorded<'r>>>) -> Self {
+    fn of<'a>(
+        elf: &Elf<'a>,
+        function: &Function<'a>,
+        by_name: &HashMap<&[u8], Vec<Recorded<'r>>>,
+        names: &Names,
+    ) -> Self {
         let mut named = Vec::new();
         for symbol in &function.symbols {
             // A linker makes a hidden symbol local.
@@ -229,11 +251,18 @@ impl<'r> Candidates<'r> {
             let exact = hash::of_code(elf, function);
             named.retain(|&(_, entry): &Recorded| entry.code == exact);
         } else if is_named {
-            let linked = hash::of_linked_code(elf, function);
-            named.retain(|(_, entry)| entry.linked == linked);
+            let outline = Outline::of(elf, function);
+            let linked = outline.hash();
+            named.retain(|(_, entry)| {
+                entry.linked == linked && outline.has_callees(elf, names, &entry.calls)
+            });
         }
+        let is_certain = elf.kind == ET_REL
+            || function.symbols.iter().any(|it| it.binding == STB_WEAK)
+            || named.iter().any(|(_, entry)| entry.binding != STB_WEAK.0);
         Candidates {
             is_named,
+            is_certain,
             alike: named,
         }
     }

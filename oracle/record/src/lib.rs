@@ -11,10 +11,12 @@ mod append;
 mod functions;
 mod hash;
 mod inspect;
+mod outline;
 
 pub use inspect::{Inspected, Listed, Standing, inspect};
 
 use hash::Hash;
+use outline::Outline;
 use serde::{Deserialize, Serialize};
 use std::collections::HashMap;
 use vouch_decode::elf::Elf;
@@ -66,6 +68,9 @@ struct Entry {
     code: Hash,
     /// Of what a linker leaves of that.
     linked: Hash,
+    /// Two digits of a hash of the name of each function that it calls, in order.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    calls: String,
     #[serde(flatten)]
     account: Account,
 }
@@ -88,11 +93,13 @@ pub fn attach(object: Vec<u8>, mut build: Build) -> Result<Vec<u8>, String> {
         for symbol in &function.symbols {
             let name = String::from_utf8_lossy(symbol.name);
             if let Some((name, account)) = build.accounts.remove_entry(&*name) {
+                let outline = Outline::of(&elf, &function);
                 entries.push(Entry {
                     name,
                     binding: symbol.binding.0,
                     code: hash::of_code(&elf, &function),
-                    linked: hash::of_linked_code(&elf, &function),
+                    linked: outline.hash(),
+                    calls: outline.callees(&elf),
                     account,
                 });
             }

@@ -1,10 +1,14 @@
 //! Accounts for everything that is loaded, once each definition has claimed its own bytes.
 
 use crate::elf::{Home, Section};
+use crate::sections::is_within;
 use crate::{Check, Checker, require};
 use object::elf::{self, SHF_ALLOC, SHF_EXECINSTR};
+use rustc_hash::FxHashSet;
 use std::ops::Range;
 use vouch_ir::Symbol;
+
+const UNCLAIMED: &str = "there is something that the module lacks";
 
 /// Bytes that have been checked, with every relocation that starts among them.
 #[derive(Clone, PartialEq, Eq)]
@@ -20,24 +24,38 @@ pub struct Claim {
     pub order: Option<Symbol>,
 }
 
+/// How much of what is loaded the claims must account for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Extent {
+    Whole,
+    /// A function that differs from its IR has claimed its code, but not its literals and tables.
+    AllButConstants,
+    /// Assembly text may add anything, and a datum that has failed its check has claimed nothing.
+    Partial,
+}
+
 impl Checker<'_> {
-    /// `is_all` says that no claim is missing.
-    pub(crate) fn check_claims(&mut self, is_all: bool) -> Check {
+    pub(crate) fn check_claims(&mut self, extent: Extent) -> Check {
         let mut claims = std::mem::take(&mut self.claims);
         claims.sort_by_key(|it| (it.section, it.range.start, it.range.end, it.order));
-        let is_closed = is_all && !self.has_assembly_text;
+        let is_closed = extent != Extent::Partial;
+        let mut ordered = FxHashSet::default();
         let mut rest = &claims[..];
         for (index, section) in self.elf.sections.iter().enumerate() {
             let own;
             (own, rest) = rest.split_at(rest.partition_point(|it| it.section == index));
-            let problem = |what: String| format!("in its section {}, {what}", section.title());
-            if own.is_empty() && section.name == b".eh_frame" {
-                if is_closed {
-                    self.check_unwind_table(section, &claims).map_err(problem)?;
-                }
-            } else if section.has(SHF_ALLOC) {
-                check_section(section, own, is_closed).map_err(problem)?;
-            }
+            let checked =
+                if own.iter().any(|it| it.order.is_some()) && !ordered.insert(section.name) {
+                    Err("there is only a part of the data that belongs there".into())
+                } else if !section.has(SHF_ALLOC) {
+                    require(!is_closed || is_only_for_tools(section), UNCLAIMED)
+                } else if own.is_empty() && section.name == b".eh_frame" && is_closed {
+                    self.check_unwind_table(section, &claims)
+                } else {
+                    let is_open = extent == Extent::AllButConstants && is_for_constants(section);
+                    check_section(section, own, is_closed && !is_open)
+                };
+            checked.map_err(|what| format!("in its section {}, {what}", section.title()))?;
             let is_group = section.kind == elf::SHT_GROUP;
             require(
                 !is_group || self.has_assembly_text,
@@ -94,9 +112,32 @@ impl Checker<'_> {
     }
 }
 
+/// A linker goes by a section's name, and may load one that does not ask to be.
+fn is_only_for_tools(section: &Section) -> bool {
+    match section.kind {
+        elf::SHT_NULL => true,
+        elf::SHT_SYMTAB => section.name == b".symtab",
+        elf::SHT_SYMTAB_SHNDX => section.name == b".symtab_shndx",
+        elf::SHT_STRTAB => matches!(section.name, b".strtab" | b".shstrtab"),
+        elf::SHT_RELA => section.name.starts_with(b".rela"),
+        elf::SHT_RISCV_ATTRIBUTES => section.name == b".riscv.attributes",
+        _ => {
+            let is_debug =
+                section.name.starts_with(b".debug_") || section.name.starts_with(b".zdebug_");
+            is_debug || matches!(section.name, b".comment" | b".note.GNU-stack")
+        }
+    }
+}
+
+fn is_for_constants(section: &Section) -> bool {
+    let bases = [".rodata", ".srodata", ".data.rel.ro"];
+    bases.iter().any(|base| is_within(section.name, base))
+        && section.kind == elf::SHT_PROGBITS
+        && section.flags.0 & !elf::SHF_WRITE.0 == SHF_ALLOC.0
+}
+
 /// `claims` are in order. If the section `is_closed`, it may hold nothing else but padding.
 fn check_section(section: &Section, claims: &[Claim], is_closed: bool) -> Check {
-    const UNCLAIMED: &str = "there is something that the module lacks";
     let order = claims.iter().filter_map(|it| it.order);
     require(order.is_sorted(), "the data is out of order")?;
     if claims.is_empty() && is_closed {

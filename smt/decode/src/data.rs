@@ -54,8 +54,7 @@ impl Checker<'_> {
             global,
             global.section.as_deref(),
         )?;
-        let is_unpadded = self.check_alignment(section, start, align)? == start;
-        require(is_unpadded, "the linker may move it")?;
+        let padding = self.check_alignment(section, start, align)?;
         check_bytes(section, start, data)?;
         let expected =
             addresses(data).map(|(offset, symbol, addend)| (start + offset, symbol, addend));
@@ -67,7 +66,7 @@ impl Checker<'_> {
         let order = global.section.as_ref().map(|_| symbol);
         self.claims.push(Claim {
             section: index,
-            range: start..end,
+            range: padding..end,
             start,
             align,
             order,
@@ -113,7 +112,7 @@ impl Checker<'_> {
                 let flags = elf::SHF_ALLOC | elf::SHF_WRITE;
                 let is_the_one = section.name == name.as_bytes()
                     && (section.kind, section.flags) == (kind, flags)
-                    && section.align == 8;
+                    && section.align >= 8;
                 is_the_one.then(|| self.find_list(index, &functions))?
             });
             let missing = || format!("its section {name} does not list the right functions");

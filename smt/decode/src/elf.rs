@@ -36,7 +36,7 @@ pub struct Section<'a> {
     pub size: u64,
     /// A section of only zeros has none.
     pub bytes: &'a [u8],
-    /// In an object, and by their offsets.
+    /// In an object, by their offsets, and without those that do nothing.
     pub relocations: Vec<Relocation>,
     /// The offsets at which the linker may delete bytes, in order.
     shrinks: Vec<u64>,
@@ -194,6 +194,9 @@ impl<'a> Elf<'a> {
                 _ => section.relocations.push(relocation),
             }
         }
+        section
+            .relocations
+            .retain(|it| it.kind != elf::R_RISCV_NONE);
         section.relocations.sort_by_key(|it| it.offset);
         section.shrinks.sort_unstable();
         Ok(())
@@ -249,7 +252,7 @@ impl Relocation {
     /// The end of the bytes that the linker may change or delete for it.
     pub(crate) fn end(&self) -> u64 {
         let length = match self.kind {
-            elf::R_RISCV_NONE | elf::R_RISCV_RELAX => 0,
+            elf::R_RISCV_RELAX => 0,
             elf::R_RISCV_ALIGN => self.addend as u64,
             elf::R_RISCV_ADD8 | elf::R_RISCV_SUB8 | elf::R_RISCV_SET8 => 1,
             elf::R_RISCV_SUB6 | elf::R_RISCV_SET6 => 1,

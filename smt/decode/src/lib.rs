@@ -22,6 +22,7 @@
 
 #![deny(missing_docs)]
 
+mod assembly;
 mod claims;
 mod code;
 mod data;
@@ -30,7 +31,7 @@ pub mod instruction;
 mod sections;
 mod symbols;
 
-use claims::Claim;
+use claims::{Claim, Extent};
 use elf::Elf;
 use rustc_hash::FxHashSet;
 use symbols::Symbols;
@@ -138,9 +139,13 @@ pub fn check(module: &Module, object: &[u8]) -> Differences {
     let functions = module.emitted_functions();
     differences.has_read_code = true;
     differences.functions = Vec::from_iter(functions.filter_map(|it| checker.check_code(it).err()));
-    // A check that has failed has not claimed all that is its own.
-    let is_claimed = differences.others.is_empty() && differences.functions.is_empty();
-    if let Err(message) = checker.check_claims(is_claimed) {
+    let extent = match (&differences.others[..], &differences.functions[..]) {
+        _ if checker.has_assembly_text => Extent::Partial,
+        ([], []) => Extent::Whole,
+        ([], _) => Extent::AllButConstants,
+        _ => Extent::Partial,
+    };
+    if let Err(message) = checker.check_claims(extent) {
         let problem = message.into();
         differences.others.push(OtherDifference {
             symbol: None,

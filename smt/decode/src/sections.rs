@@ -31,7 +31,8 @@ impl Checker<'_> {
         // The linker makes compressed instructions if the object says that it may.
         let may_compress = self.module.globals.extensions.compressed || self.has_assembly_text;
         let allowed = if may_compress { elf::EF_RISCV_RVC.0 } else { 0 };
-        let is_lp64d = self.elf.flags.0 & !allowed == elf::EF_RISCV_FLOAT_ABI_DOUBLE.0;
+        let is_lp64d =
+            self.elf.flags.0 & !allowed & !elf::EF_RISCV_TSO.0 == elf::EF_RISCV_FLOAT_ABI_DOUBLE.0;
         require(
             is_lp64d,
             "its flags are not those of the machine and the ABI",
@@ -46,6 +47,15 @@ impl Checker<'_> {
             is_noted || self.is_in_assembly(".note.GNU"),
             "it asks for an executable stack",
         )
+    }
+
+    /// In bytes, by what the object tells the linker.
+    pub(crate) fn shortest_instruction(&self) -> u64 {
+        if self.elf.flags.0 & elf::EF_RISCV_RVC.0 == 0 {
+            4
+        } else {
+            2
+        }
     }
 
     /// The section has `owner`, which it must keep if that is to be retained. `name` is the one that
@@ -67,7 +77,9 @@ impl Checker<'_> {
             Use::Constant | Use::Relocated => (0, is_within_any(&[".rodata", ".srodata"])),
             Use::Variable => (
                 SHF_WRITE.0,
-                is_within_any(&[".data", ".sdata", ".bss", ".sbss"]) && !is_relro,
+                is_within_any(&[".data", ".sdata", ".bss", ".sbss"])
+                    && !is_relro
+                    && !is_within_any(&[".bss.rel.ro"]),
             ),
             Use::ThreadLocal => (SHF_WRITE.0 | SHF_TLS.0, is_within_any(&[".tdata", ".tbss"])),
         };
@@ -111,11 +123,7 @@ impl Checker<'_> {
             MISALIGNED,
         )?;
         // The linker deletes whole instructions.
-        let step = if self.elf.flags.0 & elf::EF_RISCV_RVC.0 == 0 {
-            4
-        } else {
-            2
-        };
+        let step = self.shortest_instruction();
         // It aligns to the least power of two above the padding.
         let padding = section
             .relocations_in(offset.saturating_sub(align)..offset)
@@ -126,6 +134,7 @@ impl Checker<'_> {
             && offset - padding.offset + step >= align
             && padding.offset.is_multiple_of(step)
             && padding.symbol == 0
+            && section.relocations_in(padding.offset..offset).len() == 1
         {
             return Ok(padding.offset);
         }

@@ -1,21 +1,21 @@
 //! The object's symbols, and which of the module's each one is.
 
+use crate::assembly::AssemblyNames;
 use crate::elf::{self, Elf, Home, Relocation};
 use crate::{Check, Checker, require};
 use object::elf::{
     STB_GLOBAL, STB_LOCAL, STB_WEAK, STT_FUNC, STT_NOTYPE, STT_OBJECT, STT_TLS, STV_DEFAULT,
     STV_HIDDEN, STV_INTERNAL, STV_PROTECTED, SymbolType,
 };
-use rustc_hash::{FxHashMap, FxHashSet};
-use vouch_ir::{AsmPiece, Definition, Global, Linkage, Module, SecondaryMap, Symbol, Visibility};
+use rustc_hash::FxHashMap;
+use vouch_ir::{Definition, Global, Linkage, Module, SecondaryMap, Symbol, Visibility};
 
 pub struct Symbols {
     /// The index of the object's symbol that has each one's name.
     indices: SecondaryMap<Symbol, Option<usize>>,
     /// The other way round.
     owners: Vec<Option<Symbol>>,
-    /// The words of the assembly text. It may define a symbol that it names, or change its binding.
-    words: FxHashSet<String>,
+    in_assembly: AssemblyNames,
 }
 
 impl Symbols {
@@ -39,10 +39,22 @@ impl Symbols {
                 return Err(format!("it has two symbols {}", globals.link_name(owner)));
             }
         }
+        let in_assembly = AssemblyNames::of(module);
+        for (name, symbol) in &names {
+            if let Some(versioned) = in_assembly
+                .versioned(name)
+                .filter(|_| indices[*symbol].is_none())
+            {
+                indices[*symbol] = elf
+                    .symbols
+                    .iter()
+                    .position(|it| it.name == versioned.as_bytes());
+            }
+        }
         Ok(Symbols {
             indices,
             owners,
-            words: assembly_words(module),
+            in_assembly,
         })
     }
 
@@ -50,25 +62,6 @@ impl Symbols {
     pub fn owner(&self, index: usize) -> Option<Symbol> {
         self.owners[index].filter(|_| index != 0)
     }
-}
-
-fn assembly_words(module: &Module) -> FxHashSet<String> {
-    let statements = module
-        .emitted_functions()
-        .flat_map(|it| it.assembly_statements());
-    let pieces = statements.flat_map(|statement| &statement.template);
-    let texts = pieces.filter_map(|piece| match piece {
-        AsmPiece::Text(text) => Some(text),
-        _ => None,
-    });
-    let ends_word = |c: char| !c.is_alphanumeric() && !matches!(c, '_' | '.' | '$');
-    let words = texts
-        .chain(&module.asm)
-        .flat_map(|text| text.split(ends_word));
-    words
-        .filter(|word| !word.is_empty())
-        .map(Into::into)
-        .collect()
 }
 
 /// The type of a definition's symbol.
@@ -82,7 +75,13 @@ fn kind_of(global: &Global) -> SymbolType {
 
 impl<'a> Checker<'a> {
     pub(crate) fn is_in_assembly(&self, name: &str) -> bool {
-        self.symbols.words.contains(name)
+        self.symbols.in_assembly.has(name)
+    }
+
+    /// Whether the text may have made the name stand for the relocation's symbol, as `.set` does.
+    fn is_redirected(&self, name: &str, relocation: &Relocation) -> bool {
+        let found = String::from_utf8_lossy(self.elf.symbols[relocation.symbol].name);
+        self.is_in_assembly(name) && self.is_in_assembly(&found)
     }
 
     fn entry(&self, symbol: Symbol) -> Option<elf::Symbol<'a>> {
@@ -139,8 +138,7 @@ impl<'a> Checker<'a> {
     pub(crate) fn names(&self, relocation: &Relocation, symbol: Symbol) -> bool {
         match self.symbols.indices[symbol] {
             Some(index) => index == relocation.symbol,
-            // The text has made the name stand for another, as `.set` and `.symver` do.
-            None => self.is_in_assembly(&self.module.globals.symbols[symbol].name),
+            None => self.is_redirected(&self.module.globals.symbols[symbol].name, relocation),
         }
     }
 
@@ -149,7 +147,7 @@ impl<'a> Checker<'a> {
         let entry = &self.elf.symbols[relocation.symbol];
         let is_declared = self.symbols.owner(relocation.symbol).is_some();
         let is_right = entry.name == name.as_bytes() && (is_declared || is_plain_reference(entry));
-        is_right || self.is_in_assembly(name)
+        is_right || self.is_redirected(name, relocation)
     }
 
     /// The section and the offset that a relocation names by a label. The linker moves a label with

@@ -200,8 +200,7 @@ impl Build<'_> {
             return Ok(None);
         }
         let mut pipeline = settings.pipeline();
-        // A proof of the text is one of the object that the assembler makes of it.
-        pipeline.encoder.uses_assembler |= line.last_step == LastStep::Assembly;
+        pipeline.encoder.is_for_text = line.last_step == LastStep::Assembly;
         let object = run_passes(&mut module, &pipeline, &source.name())?;
         let diagnostics = forbidden_calls(&module, &settings.front);
         if diagnostics.iter().any(|it| it.severity == Severity::Error) {

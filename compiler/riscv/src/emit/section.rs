@@ -173,7 +173,13 @@ impl<'a> Placement<'a> {
 /// One of the usual sections, or the part of it that is the owner's alone.
 fn usual(base: &'static str, owner: &Global, is_apart: bool) -> Section<'static> {
     let name = if is_apart || owner.retained {
-        format!("{base}.{}", owner.name).into()
+        // A linker makes `.data.rel.ro` and `.bss.rel.ro` read-only.
+        let joint = if owner.name.starts_with("rel.ro") {
+            "._"
+        } else {
+            "."
+        };
+        format!("{base}{joint}{}", owner.name).into()
     } else {
         base.into()
     };

@@ -61,7 +61,11 @@ impl Prover<'_> {
                     .extend(plain.into_values().map(as_remedied));
                 // An object that differs from its IR is a tool's fault, which plainer code would only hide.
                 if report.is_complete() {
-                    self.prove_encoding(module, pipeline, file, &mut report, false)?;
+                    // The user's own text is not checked, and under `-S` it need not even assemble.
+                    let is_blanked = pipeline.encoder.is_for_text && module.has_assembly_text();
+                    let blanked = is_blanked.then(|| module.without_assembly_text());
+                    let encoded = blanked.as_ref().unwrap_or(module);
+                    self.prove_encoding(encoded, pipeline, file, &mut report, false)?;
                 }
                 return Ok(report);
             }

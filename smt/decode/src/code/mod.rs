@@ -44,6 +44,7 @@ struct Walk<'w, 'a> {
     relaxes_thread_offset: bool,
     /// How many of the checker's ends of assembly lie before this point.
     assembly_passed: usize,
+    /// The first is of its code.
     claims: Vec<Claim>,
     /// What the code has in the place of these instructions, and the first such difference.
     changes: FxHashMap<Position, Operation>,
@@ -79,6 +80,9 @@ impl Checker<'_> {
             self.claims.append(&mut claims);
             return Ok(());
         };
+        // So that a waiver of this function does not hide what else is in the file.
+        let code = walk.claims.swap_remove(0);
+        self.claims.push(code);
         let inst = &function.blocks[block].insts[index];
         let expected = Printer::new(function, &self.module.globals).inst(inst);
         let message = format!("the object differs from `{expected}`: {found}");
@@ -118,13 +122,13 @@ impl<'w, 'a> Walk<'w, 'a> {
         let end = end.ok_or("it runs past the end of its section")?;
         checker.check_section(section, Use::Code, global, global.section.as_deref())?;
         let compresses = globals.extensions.compressed;
-        let least = if compresses { 2 } else { 4 };
+        let least = checker
+            .shortest_instruction()
+            .min(if compresses { 2 } else { 4 });
         let align = function
             .align
             .map_or(least, |asked| least.max(asked.into()));
         let padding = checker.check_alignment(section, start, align)?;
-        let is_only_padding = section.relocations_in(padding..start).len() <= 1;
-        require(is_only_padding, "its padding has a relocation")?;
         let claim = Claim {
             section: index,
             range: padding..end,

@@ -289,7 +289,12 @@ fn kind_by_name(name: &str) -> SectionType {
         rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
     };
     match () {
-        () if is(".bss") || is(".tbss") || is(".noinit") => elf::SHT_NOBITS,
+        () if [".bss", ".tbss", ".noinit", ".gnu.linkonce.b"]
+            .into_iter()
+            .any(is) =>
+        {
+            elf::SHT_NOBITS
+        }
         () if is(".init_array") => elf::SHT_INIT_ARRAY,
         () if is(".fini_array") => elf::SHT_FINI_ARRAY,
         () if is(".preinit_array") => elf::SHT_PREINIT_ARRAY,

@@ -55,7 +55,16 @@ impl Writer<'_> {
         text.reserve(24 * listing.statements.len() + 256);
         data::enter(text, &printer.placement.of_code(symbol));
         let align = code_alignment(text.globals, self.function.align);
+        // The padding must allow for what the linker may compress, whatever assembly text has set.
+        let is_padded = text.globals.extensions.compressed && align > 2;
+        if is_padded {
+            op!(text, ".option", "push");
+            op!(text, ".option", "rvc");
+        }
         op!(text, ".balign", u64::from(align));
+        if is_padded {
+            op!(text, ".option", "pop");
+        }
         data::binding(text, symbol);
         op!(text, ".type", symbol, "@function");
         put_line!(text, symbol, ":");
