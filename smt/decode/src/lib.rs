@@ -58,7 +58,7 @@ pub struct CodeDifference {
     /// The source of the instruction there.
     pub loc: Loc,
     /// The IR that the code is instead, if all of it decodes to IR. That need not be well formed.
-    pub decoded: Option<Function>,
+    pub decoded: Option<Box<Function>>,
 }
 
 /// A difference outside the code.

@@ -155,7 +155,7 @@ fn judge_code(
     let globals = &module.globals;
     let source_names = SourceNames::new(&module.files, &module.declared, function);
     let is_well_formed = |version: &Function| verify::function(version, globals).is_ok();
-    let decoded = difference.decoded.as_ref();
+    let decoded = difference.decoded.as_deref();
     let counterexample = decoded
         .filter(|it| is_well_formed(it) && is_well_formed(function))
         .and_then(|decoded| {

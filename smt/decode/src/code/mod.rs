@@ -71,7 +71,8 @@ impl Checker<'_> {
         let walked = walk
             .run()
             .map_err(|it| (walk.position, walk.with_last(&it)));
-        let decoded = (walked.is_ok() && !walk.changes.is_empty()).then(|| walk.decoded());
+        let is_other_code = walked.is_ok() && !walk.changes.is_empty();
+        let decoded = is_other_code.then(|| Box::new(walk.decoded()));
         let Some(((block, index), found)) = walk.first_change.take().or(walked.err()) else {
             let mut claims = walk.claims;
             // Its uses of one literal each claim it.
