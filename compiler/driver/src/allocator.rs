@@ -1,6 +1,6 @@
 //! The programs' allocator, with which running out of memory is an error message and an exit status.
 
-use crate::cleanup::clean_up_without_memory;
+use crate::cleanup::{clean_up_without_memory, end_process};
 use mimalloc::MiMalloc;
 use std::alloc::{GlobalAlloc, Layout};
 use std::cell::Cell;
@@ -59,7 +59,7 @@ impl Allocator {
         while !IS_CLEANING_UP.get() {
             thread::sleep(std::time::Duration::MAX);
         }
-        signal_hook::low_level::exit(self.status.load(Ordering::Relaxed).into())
+        end_process(self.status.load(Ordering::Relaxed))
     }
 }
 

@@ -33,7 +33,9 @@ mod timing;
 mod tool;
 
 pub use allocator::{Allocator, OUT_OF_MEMORY};
-pub use cleanup::{Leftover, Scratch, Tracked, TrackedChild, stop_gracefully, yield_to_signal};
+pub use cleanup::{
+    Leftover, Scratch, Tracked, TrackedChild, end_process, stop_gracefully, yield_to_signal,
+};
 pub use encoder::{ASSEMBLY, Encoder, RunTool};
 pub use error::{Error, catch_panic, panic_site, print_diagnostics, print_message};
 pub use hooks::{Decision, Editor, Observer, PassRun, RemovalDecision, RemovalRun, Unobserved};

@@ -18,7 +18,9 @@ mod workings;
 use args::{Cli, Command};
 use clap::FromArgMatches;
 use std::process::ExitCode;
-use vouch_driver::{Allocator, print_message, with_threads, yield_to_signal};
+use vouch_driver::{
+    Allocator, end_process, print_message, with_one_thread, with_threads, yield_to_signal,
+};
 use vouch_prove::Error;
 
 /// The program's exit status.
@@ -91,19 +93,26 @@ fn main() -> ExitCode {
 }
 
 fn execute(cli: &Cli) -> Status {
-    let ended = with_threads(cli.jobs.map(usize::from), || dispatch(&cli.command));
+    let run = || conclude(&cli.command, dispatch(&cli.command));
+    let ended = match (&cli.command, cli.jobs) {
+        // A build runs it for each of many files, and most are small.
+        (Command::Cc { .. }, None) => with_one_thread(|| end_process(run().0)),
+        (_, jobs) => with_threads(jobs.map(usize::from), run),
+    };
+    ended.unwrap_or_else(|error| conclude(&cli.command, Err(error.into())))
+}
+
+/// The command's status. It shows any error.
+fn conclude(command: &Command, ended: Result<Status, Error>) -> Status {
     yield_to_signal();
-    ended
-        .map_err(Error::from)
-        .flatten()
-        .unwrap_or_else(|error| {
-            error.print("vouch");
-            match (&cli.command, error) {
-                (Command::Run(_), _) => Status::NOT_RUN,
-                (_, Error::Driver(vouch_driver::Error::Internal { .. })) => Status::WRONG,
-                _ => Status::BAD_INPUT,
-            }
-        })
+    ended.unwrap_or_else(|error| {
+        error.print("vouch");
+        match (command, error) {
+            (Command::Run(_), _) => Status::NOT_RUN,
+            (_, Error::Driver(vouch_driver::Error::Internal { .. })) => Status::WRONG,
+            _ => Status::BAD_INPUT,
+        }
+    })
 }
 
 fn dispatch(command: &Command) -> Result<Status, Error> {

@@ -28,8 +28,10 @@ pub fn respell(vouch: &mut Command, mut args: Vec<OsString>) -> Result<Respelt, 
     if program.is_some_and(|name| name == "vouch-cc" || name == "vouch cc") {
         args.splice(..1, ["vouch".into(), "cc".into()]);
     }
-    // This gives each command the global options too.
-    vouch.build();
+    // This gives each command the global options too. It is slow for `cc`, whose arguments stay as they are.
+    if args.get(1).is_none_or(|arg| arg != "cc") {
+        vouch.build();
+    }
     let mut named = args.iter().enumerate().skip(1);
     let command = named
         .find_map(|(position, arg)| Some((position, vouch.find_subcommand(arg)?)))

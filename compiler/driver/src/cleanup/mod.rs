@@ -13,4 +13,4 @@ pub use child::TrackedChild;
 pub use leftover::Leftover;
 pub use scratch::Scratch;
 pub(crate) use signals::clean_up_without_memory;
-pub use signals::{Tracked, stop_gracefully, yield_to_signal};
+pub use signals::{Tracked, end_process, stop_gracefully, yield_to_signal};

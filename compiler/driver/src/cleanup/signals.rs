@@ -86,6 +86,12 @@ pub fn yield_to_signal() {
     }
 }
 
+/// Ends the process at once. Nothing may be tracked or buffered. On a small file, it takes a tenth of
+/// the time to end threads, free memory and run the destructors of libraries.
+pub fn end_process(status: u8) -> ! {
+    signal_hook::low_level::exit(status.into())
+}
+
 /// Has the first Ctrl-C or `SIGTERM` only set the flag that is returned. Call it before anything is
 /// tracked.
 pub fn stop_gracefully() -> io::Result<Arc<AtomicBool>> {
