@@ -181,9 +181,11 @@ impl Prover<'_> {
         }
         let spans = spans.map(|span| span.filter(|span| span.1 <= LONGEST_WRITE));
         // The older may be the memory that both grew from, so it goes back only if the younger's write is still to come in it.
+        // A long write cannot be taken off alone: it waits for its match in the other memory.
         let younger = usize::from(memories[1] > memories[0]);
         let is_older_ahead = spans[younger].is_none()
-            || self.is_made_earlier(memories[younger], memories[1 - younger]);
+            || (spans[1 - younger].is_some()
+                && self.is_made_earlier(memories[younger], memories[1 - younger]));
         let side = if is_older_ahead { 1 - younger } else { younger };
         doubtful.push(spans[side]?);
         memories[side] = nodes[side].args()[0];
