@@ -124,6 +124,29 @@ fn a_waiver_or_a_word_in_assembly_text_hides_no_other_lie() {
 }
 
 #[test]
+fn a_plain_variable_in_a_section_that_the_linker_keeps_is_not_proved() {
+    for (section, status) in [
+        (".tdata", 3),
+        (".tbss.x", 3),
+        (".eh_frame", 3),
+        (".mine", 0),
+    ] {
+        let source = format!(r#"__attribute__((section("{section}"))) int x;"#);
+        let folder = Folder::with(&[("a.c", &source)]);
+        folder.vouch(&["cc", "-c", "a.c"]).exits(status);
+    }
+}
+
+#[test]
+fn an_alias_of_a_common_symbol_in_ir_text_is_refused() {
+    let text = "vouch_ir 1\ndata @a size 4 align 4 common\nalias @b = @a\n";
+    Folder::with(&[("a.vir", text)])
+        .vouchcc(&["-c", "a.vir"])
+        .exits(1)
+        .complains("'b' is an alias of a common symbol");
+}
+
+#[test]
 fn assembly_text_as_projects_write_it_is_no_obstacle() {
     for (flags, source) in [
         (

@@ -6,7 +6,8 @@ use crate::{AssemblyOptions, Error, Pass, Scratch, Tool, map_largest_first};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use vouch_ir::Module;
+use vouch_ir::{Definition, Global, Globals, Module};
+use vouch_riscv::emit::is_common;
 use vouch_riscv::emit::object::{self, Code, Description};
 use vouch_riscv::emit::text::Printer;
 
@@ -46,7 +47,7 @@ pub struct Encoder {
 impl Encoder {
     /// The module's assembly text. It fails only if the printer panics.
     pub fn assembly(&self, module: &Module) -> Result<String, Error> {
-        let printer = Printer::new(&module.globals, self.options);
+        let printer = Printer::of_module(module, self.options);
         let print = |function| {
             run_phase(ASSEMBLY, module.name_of(function), || {
                 printer.function(function)
@@ -62,6 +63,7 @@ impl Encoder {
 
     /// The module's object. The assembler's messages name it after the `source`.
     pub(crate) fn object(&self, module: &Module, source: &Path) -> Result<Vec<u8>, Error> {
+        check_aliases(&module.globals)?;
         let is_ours = !self.uses_assembler
             && !self.is_for_text
             && self.assembler_flags.is_empty()
@@ -154,5 +156,20 @@ impl Encoder {
             None => Tool::AS.run(command, self.verbose)?,
         }
         fs::read(&object).map_err(|cause| Error::io(&object, cause))
+    }
+}
+
+/// IR text may have an alias of a common symbol, which ELF cannot express.
+fn check_aliases(globals: &Globals) -> Result<(), Error> {
+    let is_of_common = |global: &&Global| match global.definition {
+        Definition::Alias(target) => is_common(&globals.symbols[target]),
+        _ => false,
+    };
+    match globals.symbols.values().find(is_of_common) {
+        Some(alias) => Err(Error::Invalid(format!(
+            "'{}' is an alias of a common symbol, which has no place in this object",
+            alias.name
+        ))),
+        None => Ok(()),
     }
 }

@@ -60,7 +60,13 @@ impl InlineAsm {
 
     /// What the statement `inst` means after `regalloc`: its template, with the operands filled in as
     /// gcc does it. No other statement of the module may have the same `unique` number.
-    pub fn text(&self, function: &Function, inst: &Inst, globals: &Globals, unique: u64) -> String {
+    pub fn text(
+        &self,
+        function: &Function,
+        inst: &Inst,
+        globals: &Globals,
+        unique: usize,
+    ) -> String {
         let outputs = function.results(inst).iter().map(|&var| Operand::Var(var));
         let operands: Vec<_> = outputs.chain(function.args(inst).iter().copied()).collect();
         let constraints = [&self.outputs[..], &self.inputs].concat();

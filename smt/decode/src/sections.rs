@@ -86,6 +86,15 @@ impl Checker<'_> {
         if !name.map_or(is_usual, |name| section.name == name.as_bytes()) {
             return unsuited("is not where it belongs");
         }
+        // By these names the linker makes a copy for each thread, or rewrites the bytes.
+        let is_taken = match need {
+            Use::ThreadLocal => false,
+            Use::Constant => is_within_any(&[".tdata", ".tbss"]),
+            _ => is_within_any(&[".tdata", ".tbss", ".eh_frame"]),
+        };
+        if is_taken {
+            return unsuited("has a name that the linker keeps for another use");
+        }
         let retained = if owner.retained { SHF_GNU_RETAIN.0 } else { 0 };
         let needed = SHF_ALLOC.0 | flags | retained;
         // The source may put other kinds of thing in the same section, by its name.

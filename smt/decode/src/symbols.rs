@@ -107,6 +107,8 @@ impl<'a> Checker<'a> {
     pub(crate) fn check_alias(&self, symbol: Symbol, target: Symbol) -> Check {
         let kind = kind_of(&self.module.globals.symbols[target]);
         let entry = self.defined_as(symbol, kind)?;
+        // The linker gives each common symbol a place of its own.
+        require(entry.home != Home::Common, "its target has no place yet")?;
         let is_same = self.entry(target).is_some_and(|target| {
             (entry.home, entry.value, entry.size) == (target.home, target.value, target.size)
         });

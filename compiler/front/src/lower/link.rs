@@ -50,12 +50,19 @@ fn link(unit: CheckedUnit, first: &[GlobalId]) -> Module {
             .iter()
             .filter(move |(_, global)| global.is_defined() && global.inline_only == inline_only)
     });
+    let aliased = globals
+        .values()
+        .filter_map(|global| match global.definition {
+            Definition::Alias(target) => Some(globals[target].link_name.as_str()),
+            _ => None,
+        });
     let mut linker = Linker {
         unit,
         module: Module::default(),
         definitions: defined
             .map(|(id, global)| (global.link_name.as_str(), id))
             .collect(),
+        aliased: aliased.collect(),
         by_name: FxHashMap::default(),
         by_provisional: Vec::new(),
         routines: Vec::new(),
@@ -100,6 +107,8 @@ struct Linker<'a> {
     unit: CheckedUnit<'a>,
     module: Module,
     definitions: FxHashMap<&'a str, GlobalId>,
+    /// These need a place in this object, so none is common.
+    aliased: FxHashSet<&'a str>,
     by_name: FxHashMap<&'a str, Symbol>,
     by_provisional: Vec<Option<Symbol>>,
     routines: Vec<&'static str>,
@@ -216,7 +225,8 @@ impl<'a> Linker<'a> {
         let attributes = &global.attributes;
         let may_be_common = attributes.common.unwrap_or(options.common)
             && attributes.section.is_none()
-            && !global.thread_local;
+            && !global.thread_local
+            && !self.aliased.contains(global.link_name.as_str());
         let linkage = match global.definition {
             _ if global.internal && global.is_defined() => Linkage::Internal,
             _ if global.inline_only => Linkage::Inline,

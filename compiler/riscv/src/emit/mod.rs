@@ -13,6 +13,7 @@ pub mod text;
 mod unwind;
 
 pub use listing::Origin;
+pub use section::is_common;
 pub(crate) use section::is_zeroed;
 
 /// What the command line asks of the object or the assembly text.

@@ -53,7 +53,12 @@ impl Prover<'_> {
         match self.prove_encoding(module, pipeline, file, report, true) {
             Err(Error::Driver(error @ (Missing { .. } | ToolFailed { .. }))) => {
                 let detail = format!("there is no object to check, since {error}");
-                let verdict = Verdict::unknown(Cause::Unmodelled, detail);
+                // Text that the assembler refuses may be our printer's fault, so a campaign reports it.
+                let cause = match error {
+                    Missing { .. } => Cause::Unmodelled,
+                    _ => Cause::Mismatch,
+                };
+                let verdict = Verdict::unknown(cause, detail);
                 report.doubt_object(file, WHOLE_FILE, verdict);
                 Ok(())
             }

@@ -8,6 +8,10 @@ use crate::emit::section::code_alignment;
 use crate::emit::unwind::Cfi;
 use vouch_ir::{Anchor, Function, Inst, Module, Op, Part, Reg, RvCond, RvOp, Symbol};
 
+/// `%=` may be a numeric label or a part of one. So it is above those that people write by hand, and
+/// dense, since `as` takes none above 2³¹.
+const UNIQUE_BASE: usize = 100;
+
 /// How far `jal` reaches. The assembler makes a conditional branch reach as far.
 const JUMP_RANGE: usize = 1 << 20;
 /// The most code that a line stands for: a call, or a branch over a jump.
@@ -26,6 +30,7 @@ pub fn function(
             function,
             jumps_far,
             assembly_count: 0,
+            unique_base: UNIQUE_BASE + printer.earlier_statements[function.symbol],
         };
         let starts = writer.function(printer, &listing);
         (writer.text.finish(), starts)
@@ -46,6 +51,8 @@ struct Writer<'a> {
     jumps_far: bool,
     /// How many assembly statements have been printed.
     assembly_count: usize,
+    /// What `%=` counts from.
+    unique_base: usize,
 }
 
 impl Writer<'_> {
@@ -176,7 +183,7 @@ impl Writer<'_> {
             }
         }
         self.assembly_count += 1;
-        let unique = (u64::from(function.symbol.as_u32()) << 32) + self.assembly_count as u64;
+        let unique = self.unique_base + self.assembly_count;
         let filled = function.asms[asm].text(function, inst, text.globals, unique);
         put_line!(text, "\t", filled.as_str());
         put_line!(

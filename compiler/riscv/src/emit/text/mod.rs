@@ -8,22 +8,36 @@ mod data;
 use super::section::Placement;
 use super::{Options, Origin};
 use buffer::Text;
-use vouch_ir::{Function, Globals, Linkage, Module};
+use vouch_ir::{Function, Globals, Linkage, Module, SecondaryMap, Symbol};
 
 /// Prints the parts of one module, in any order.
 pub struct Printer<'a> {
     globals: &'a Globals,
     options: Options,
     placement: Placement<'a>,
+    /// How many assembly statements the functions before each have.
+    earlier_statements: SecondaryMap<Symbol, usize>,
 }
 
 impl<'a> Printer<'a> {
-    /// For the module that has these symbols.
+    /// For a whole module.
+    pub fn of_module(module: &'a Module, options: Options) -> Printer<'a> {
+        let mut printer = Printer::new(&module.globals, options);
+        let mut count = 0;
+        for function in module.emitted_functions() {
+            printer.earlier_statements[function.symbol] = count;
+            count += function.assembly_statements().count();
+        }
+        printer
+    }
+
+    /// For one function of the module that has these symbols.
     pub fn new(globals: &'a Globals, options: Options) -> Printer<'a> {
         Printer {
             globals,
             options,
             placement: Placement::new(globals, options),
+            earlier_statements: SecondaryMap::new(),
         }
     }
 
