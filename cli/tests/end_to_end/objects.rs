@@ -57,6 +57,11 @@ fn an_assembler_that_lies_is_caught() {
             1,
             "it leads to another block",
         ),
+        (
+            "s/^swap:/again: swap:/\n$a .section .eh_frame,\"a\"; .reloc ., R_RISCV_32_PCREL, again; .4byte 0",
+            3,
+            "a function has two entries",
+        ),
         ("/norelax/d", 3, "the linker may delete an `auipc`"),
         (r"/\.hidden/d", 3, "the wrong visibility"),
         (r"/\.weak/d", 3, "the wrong binding"),

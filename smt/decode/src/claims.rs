@@ -74,12 +74,14 @@ impl Checker<'_> {
         let is_plain = section.kind == elf::SHT_PROGBITS && section.flags == SHF_ALLOC;
         require(is_plain, "there is more than an unwind table")?;
         let mut function = None;
+        let mut starts = FxHashSet::default();
         for relocation in &section.relocations {
             let (index, offset) = self.label(relocation)?;
             if relocation.kind == elf::R_RISCV_32_PCREL {
                 let after =
                     claims.partition_point(|it| (it.section, it.range.start) <= (index, offset));
                 function = claims[..after].last().filter(|it| it.start == offset);
+                require(starts.insert((index, offset)), "a function has two entries")?;
             }
             let is_within =
                 |it: &Claim| it.section == index && (it.start..=it.range.end).contains(&offset);
