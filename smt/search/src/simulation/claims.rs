@@ -2,9 +2,9 @@
 
 use super::templates::{Guess, Guessing};
 use crate::session::{Reasoning, Session};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeMap;
-use vouch_ir::{Block, Cond, Expr, Operand, Side, Type, UnaryOp, Var, Witness};
+use vouch_ir::{Block, Cond, Expr, Op, Operand, Side, Type, UnaryOp, Var, Witness};
 use vouch_kernel::{
     Build, Cell, Effort, Location, Model, NEW, OLD, Object, Point, Pointer, Proposal, State, Term,
     Value, binary, compare, unary,
@@ -80,6 +80,27 @@ impl<'a> Claims<'a> {
         }
     }
 
+    /// Has a gathering make the claims of the block that it leads to, or they would be lost where its paths meet. One that
+    /// speaks of a variable which is assigned on the way cannot hold yet.
+    pub fn inherit(&mut self, gathering: Block) {
+        let new = self.model.functions[NEW];
+        for next in new.successors(gathering) {
+            let phis = new.blocks[next].insts.iter().filter(|it| it.op == Op::Phi);
+            let body = new.blocks[gathering].insts.iter();
+            let on_the_way = body.filter(|it| it.op != Op::Phi).chain(phis);
+            let assigned: FxHashSet<&Var> = on_the_way.flat_map(|it| new.results(it)).collect();
+            let mut inherited = self.at([Point::Entry(next); 2]).to_vec();
+            inherited.retain(|&(_, condition)| {
+                let variables = self.variables_of(vec![condition], NEW);
+                variables.iter().all(|var| !assigned.contains(var))
+            });
+            if !inherited.is_empty() {
+                let own = self.by_block.entry(gathering).or_default();
+                own.extend(inherited);
+            }
+        }
+    }
+
     pub fn propose(
         &self,
         proof: &mut Session,
@@ -138,11 +159,11 @@ impl<'a> Claims<'a> {
 
     /// The variables of one side that the claims at a new block speak of.
     pub fn variables(&self, block: Block, side: usize) -> Vec<Var> {
-        let mut pending: Vec<&Expr> = self
-            .at([Point::Entry(block); 2])
-            .iter()
-            .map(|claim| claim.1)
-            .collect();
+        let claims = self.at([Point::Entry(block); 2]);
+        self.variables_of(claims.iter().map(|claim| claim.1).collect(), side)
+    }
+
+    fn variables_of(&self, mut pending: Vec<&Expr>, side: usize) -> Vec<Var> {
         let mut variables = Vec::new();
         while let Some(expr) = pending.pop() {
             match expr {

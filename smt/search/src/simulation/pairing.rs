@@ -26,7 +26,7 @@ pub struct Pairing<'a> {
     is_paired: [Vec<bool>; 2],
     /// The blocks that only the new version has, in which paths meet before they go on to a paired one. The old version
     /// waits there for all of them, so that what the block computes is said once, of the values that they share.
-    gatherings: FxHashSet<Block>,
+    pub gatherings: FxHashSet<Block>,
     /// Whether the loops are paired by blocks other than their heads.
     passes_heads: bool,
 }

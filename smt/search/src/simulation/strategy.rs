@@ -106,11 +106,16 @@ struct Search<'a> {
 
 impl<'a> Search<'a> {
     fn new(model: &'a Model<'a>, strategy: Strategy<'a>) -> Search<'a> {
+        let pairing = Pairing::new(model.functions, strategy);
+        let mut claims = Claims::new(model, strategy.witness, strategy.guessing);
+        for &gathering in &pairing.gatherings {
+            claims.inherit(gathering);
+        }
         Search {
             model,
             strategy,
-            pairing: Pairing::new(model.functions, strategy),
-            claims: Claims::new(model, strategy.witness, strategy.guessing),
+            pairing,
+            claims,
             orders: model.functions.map(Order::new),
         }
     }
