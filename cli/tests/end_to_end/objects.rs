@@ -92,6 +92,16 @@ fn an_assembler_that_lies_is_caught() {
             "in its section .ctors",
         ),
         (r#"s/".sbss"/".bss.rel.ro"/"#, 3, "is not where it belongs"),
+        (
+            r#"$a .section .debug_x,"MS",@0x6fff4c04,1; .asciz "library.a""#,
+            3,
+            "in its section .debug_x",
+        ),
+        (
+            r"s/^swap:/swap: .reloc ., R_RISCV_NONE; .reloc ., R_RISCV_RELAX;/",
+            3,
+            "a mark for relaxation follows no relocation",
+        ),
         ("/GNU-stack/d", 3, "an executable stack"),
     ] {
         build_with_edit(PROGRAM, edit, &["-c"])
@@ -126,6 +136,42 @@ fn a_waiver_or_a_word_in_assembly_text_hides_no_other_lie() {
     build_with_edit(source, apart, &["-c"])
         .exits(3)
         .complains("only a part of the data");
+}
+
+#[test]
+fn a_waived_function_does_not_rewrite_its_neighbour() {
+    let source = "int f(void) { return 1; } int g(void) { return 2; }";
+    let edit = r"/\.size\tf,/s/^/.reloc .-2, R_RISCV_32, 0x45258082; /";
+    build_with_edit(source, edit, &["-c", "--allow-unknown=f"])
+        .exits(3)
+        .complains("reaches out of a definition");
+}
+
+#[test]
+fn alignment_counts_only_where_both_linkers_keep_it() {
+    let edit = "s/^buffer:/.reloc ., R_RISCV_ALIGN, 62; .zero 62; buffer:/";
+    build_with_edit("_Alignas(64) char buffer[64] = {1};", edit, &["-c"])
+        .exits(3)
+        .complains("it is not aligned");
+
+    let source = "void a(void) {} __attribute__((aligned(16))) void b(void) {} __attribute__((aligned(16))) void c(void) {}";
+    let folder = Folder::with(&[("a.c", source)]);
+    folder.vouchcc(&["-O2", "-c", "a.c"]).exits(0);
+    let path = folder.path().join("a.o");
+    let mut object = std::fs::read(&path).unwrap();
+    // The type and the addend of an R_RISCV_ALIGN.
+    let entry = [43u64, 14].map(u64::to_le_bytes).concat();
+    let first = object.windows(16).position(|it| it == entry).unwrap() - 8;
+    object[first..first + 48].rotate_left(24);
+    std::fs::write(path, object).unwrap();
+    folder.script(
+        "bin/riscv64-linux-gnu-as",
+        r#"while [ "$1" != -o ]; do shift; done; cp a.o "$2""#,
+    );
+    let args = ["cc", "-O2", "-fno-integrated-as", "-c", "a.c", "-o", "b.o"];
+    Ran::of(&mut folder.with_stand_ins(VOUCH, &args))
+        .exits(3)
+        .complains("out of order");
 }
 
 #[test]

@@ -192,6 +192,93 @@ fn a_change_after_the_build_is_noticed() {
 }
 
 #[test]
+fn two_records_do_not_vouch_for_three_functions() {
+    let source = |linkage: &str, name: &str| {
+        format!(
+            "static int x = 1; int *{name} = &x; __attribute__((used)) {linkage} int get(void) {{ return x; }}"
+        )
+    };
+    let folder = Folder::with(&[
+        ("a.c", &source("static", "a")),
+        ("b.c", &source("", "b")),
+        ("c.c", &source("static", "c")),
+        ("d.c", &source("__attribute__((weak))", "d")),
+        ("e.c", &source("__attribute__((weak))", "e")),
+    ]);
+    let flags = ["-O2", "-fPIC", "-c"];
+    let ours = [&["cc"], &flags[..], &["a.c", "b.c", "e.c"]].concat();
+    folder.vouch(&ours).exits(0);
+    tool(&folder, "gcc", &[&flags[..], &["c.c", "d.c"]].concat());
+    let link = |objects: &[&str]| tool(&folder, "ld", &[&["-shared"], objects].concat());
+    link(&["a.o", "b.o", "c.o"]);
+    assert!(verdicts(&folder, "a.out", 3)["get"].starts_with("unconfirmed"));
+    assert!(verdicts(&folder, "a.out", 3)["get"].ends_with("unconfirmed"));
+    link(&["e.o"]);
+    assert_eq!(verdicts(&folder, "a.out", 0)["get"], "proved");
+    link(&["d.o", "e.o"]);
+    assert_eq!(verdicts(&folder, "a.out", 3)["get"], "unconfirmed");
+}
+
+#[test]
+fn a_change_to_where_linked_code_leads_is_noticed() {
+    let source = "static volatile int x;
+        __attribute__((noinline)) int callee(int a) { return a * 3 + 1; }
+        int pick(volatile int *p, int c) { if (c) *p = 1; return x; }
+        int _start(int c) { return callee(c) + 1; }";
+    let folder = Folder::with(&[("a.c", source)]);
+    folder
+        .vouch(&["cc", "-O2", "-march=rv64g", "-c", "a.c"])
+        .exits(0);
+    tool(&folder, "ld", &["-pie", "a.o"]);
+    folder.vouch(&["inspect", "a.out"]).exits(0);
+    let listing = Ran::of(&mut folder.command("riscv64-linux-gnu-objdump", &["-d", "a.out"]));
+    let changes: [(_, _, fn(u32) -> u32); 4] = [
+        ("_start", "\tjal", |word| word ^ 4 << 7),
+        ("_start", "\tjal", |word| word + (2 << 21)),
+        ("_start", "\tjal", |word| word & 0xfff),
+        ("pick", "\tbeqz", |word| word + (2 << 8)),
+    ];
+    for (function, mnemonic, change) in changes {
+        let line = listing.stdout.lines().find(|it| it.contains(mnemonic));
+        let word = line.unwrap().split_whitespace().nth(1).unwrap();
+        let word = u32::from_str_radix(word, 16).unwrap();
+        let [old, new] = [word, change(word)].map(u32::to_le_bytes);
+        replace_bytes(&folder, "a.out", &old, &new);
+        let verdict = &verdicts(&folder, "changed", 3)[function];
+        assert_eq!(verdict, "changed", "{new:x?}");
+    }
+}
+
+#[test]
+fn a_change_beside_the_code_of_an_object_is_noticed() {
+    let source = r#"__attribute__((section("ram"))) const volatile long k = 0x6867666564636261;
+        __attribute__((section("ram"))) int main(void) { return k; }"#;
+    let folder = Folder::with(&[("a.c", source)]);
+    folder.vouch(&["cc", "-O2", "-c", "a.c"]).exits(0);
+    replace_bytes(&folder, "a.o", b"abcdefgh", b"A");
+    assert_eq!(verdicts(&folder, "changed", 3)["main"], "changed");
+    let executable_stack = "--set-section-flags=.note.GNU-stack=code,readonly";
+    tool(&folder, "objcopy", &[executable_stack, "a.o", "changed"]);
+    assert_eq!(verdicts(&folder, "changed", 3)["main"], "changed");
+}
+
+#[test]
+fn code_that_is_out_of_sight_is_not_passed_over() {
+    let source = r#"__attribute__((section(".plt"))) int _start(void) { return 1; }"#;
+    let folder = Folder::with(&[("a.c", source)]);
+    tool(&folder, "gcc", &["-c", "a.c"]);
+    assert_eq!(verdicts(&folder, "a.o", 3)["_start"], "unrecorded");
+    let mut bytes = std::fs::read(folder.path().join("a.o")).unwrap();
+    // e_shoff
+    bytes[40..48].fill(0);
+    std::fs::write(folder.path().join("bare"), bytes).unwrap();
+    folder
+        .vouch(&["inspect", "bare"])
+        .exits(3)
+        .prints("no table of sections");
+}
+
+#[test]
 fn a_waiver_lets_one_function_through_and_is_recorded() {
     let source = "_Atomic int flag; int first(void) { return flag; } int second(void) { return flag + 1; } int third(void) { return 3; }";
     let folder = Folder::with(&[("a.c", source)]).with_lying_assembler(r"/\tfence\tr,rw/d");

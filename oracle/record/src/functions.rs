@@ -1,6 +1,6 @@
 //! Finds all the code in a file, whether or not a symbol describes it.
 
-use object::elf::{SHF_EXECINSTR, STT_FILE, STT_OBJECT, STT_SECTION};
+use object::elf::{ET_REL, SHF_EXECINSTR, STT_FILE, STT_OBJECT, STT_SECTION};
 use std::collections::BTreeMap;
 use std::ops::Range;
 use vouch_decode::elf::{Elf, Home, Section, Symbol};
@@ -21,24 +21,29 @@ impl<'a> Function<'a> {
 }
 
 /// The linker's own stubs are no part of the program's code.
-fn is_code(section: &Section) -> bool {
-    section.has(SHF_EXECINSTR) && !matches!(section.name, b".plt" | b".iplt")
+fn is_code(elf: &Elf, section: &Section) -> bool {
+    let has_stubs = elf.kind != ET_REL && matches!(section.name, b".plt" | b".iplt");
+    section.has(SHF_EXECINSTR) && !has_stubs
+}
+
+/// Whether it names code or data. The assembler's own labels and marks do not.
+pub fn is_named(symbol: &Symbol) -> bool {
+    !matches!(symbol.kind, STT_FILE | STT_SECTION)
+        && (symbol.size > 0 || !matches!(symbol.name, [] | [b'.', b'L', ..] | [b'$', ..]))
 }
 
 pub fn code_bytes(elf: &Elf) -> u64 {
-    let code = elf.sections.iter().filter(|it| is_code(it));
+    let code = elf.sections.iter().filter(|it| is_code(elf, it));
     code.map(|it| it.bytes.len() as u64).sum()
 }
 
 /// In the order of their places.
 pub fn find<'a>(elf: &Elf<'a>) -> Vec<Function<'a>> {
-    // By section, offset and size. The assembler's own labels and marks begin with these.
+    // By section, offset and size.
     let mut places = BTreeMap::<_, Vec<Symbol>>::new();
     for symbol in &elf.symbols {
-        let is_named = !matches!(symbol.kind, STT_FILE | STT_SECTION)
-            && (symbol.size > 0 || !matches!(symbol.name, [] | [b'.', b'L', ..] | [b'$', ..]));
         if let Home::Section(index) = symbol.home
-            && is_named
+            && is_named(symbol)
             && let Some(offset) = symbol.value.checked_sub(elf.sections[index].address)
         {
             let key = (index, offset, std::cmp::Reverse(symbol.size));
@@ -59,7 +64,7 @@ pub fn find<'a>(elf: &Elf<'a>) -> Vec<Function<'a>> {
         };
         while let Some(((_, start, size), symbols)) = places.next_if(|it| it.0.0 == index) {
             let end = start.saturating_add(size.0).min(length);
-            if !is_code(section) || start >= length || (size.0 == 0 && start < gap.0) {
+            if !is_code(elf, section) || start >= length || (size.0 == 0 && start < gap.0) {
                 continue;
             }
             let covered = gap.0.max(end);
@@ -73,7 +78,7 @@ pub fn find<'a>(elf: &Elf<'a>) -> Vec<Function<'a>> {
                 found.push((start..end, symbols));
             }
         }
-        if is_code(section) {
+        if is_code(elf, section) {
             add_gap(&mut found, gap, length);
         }
         functions.extend(found.into_iter().map(|(range, symbols)| Function {

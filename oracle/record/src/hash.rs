@@ -2,7 +2,7 @@
 //! and symbols, which `strip` and `objcopy` change.
 
 use crate::functions::Function;
-use object::elf::{SHF_ALLOC, SHF_EXECINSTR, STB_LOCAL, STT_NOTYPE};
+use object::elf::{SHF_ALLOC, STB_LOCAL, STT_NOTYPE};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use vouch_decode::elf::{Elf, Home, Relocation, Section, Symbol};
@@ -74,23 +74,32 @@ pub fn of_code(elf: &Elf, function: &Function) -> Hash {
     hasher.finish()
 }
 
-/// Of all else in an object that bears on the program: its data, which of that the code names, and
-/// its visible symbols.
-pub fn of_data(elf: &Elf) -> Hash {
+/// Of all else in an object that bears on the program: its data, even among the code; where the local
+/// symbols lie that the code names; and its visible symbols.
+pub fn of_data(elf: &Elf, functions: &[Function]) -> Hash {
     let mut hasher = Hasher::default();
-    let is_loaded = |it: &&Section| it.has(SHF_ALLOC) && it.size > 0 && it.name != b".eh_frame";
-    let mut sections = Vec::from_iter(elf.sections.iter().filter(is_loaded));
-    sections.sort_by_key(|section| section.name);
-    let section_of = |symbol: &Symbol| match symbol.home {
-        Home::Section(index) => Some(&elf.sections[index]),
-        _ => None,
+    hasher.numbers([elf.flags.0.into()]);
+    let matters = |&(_, it): &(usize, &Section)| {
+        let is_loaded = it.has(SHF_ALLOC) && it.size > 0 && it.name != b".eh_frame";
+        is_loaded || it.name == b".note.GNU-stack"
     };
+    let mut sections = Vec::from_iter(elf.sections.iter().enumerate().filter(matters));
+    sections.sort_by_key(|(_, section)| section.name);
     let place = |hasher: &mut Hasher, symbol: &Symbol| {
-        hasher.bytes(section_of(symbol).map_or(b"", |section| section.name));
-        hasher.numbers([symbol.value]);
+        hasher.bytes(match symbol.home {
+            Home::Section(index) => elf.sections[index].name,
+            _ => b"",
+        });
+        hasher.numbers([symbol.value, symbol.kind.0.into()]);
     };
-    for section in sections {
-        let is_code = section.has(SHF_EXECINSTR);
+    let relocation = |hasher: &mut Hasher, relocation: &Relocation| {
+        let symbol = &elf.symbols[relocation.symbol];
+        let is_local = symbol.binding == STB_LOCAL;
+        hasher.relocation(relocation, 0);
+        hasher.bytes(if is_local { b"" } else { symbol.name });
+        place(hasher, symbol);
+    };
+    for (index, section) in sections {
         hasher.bytes(section.name);
         hasher.numbers([
             section.kind.0.into(),
@@ -98,17 +107,23 @@ pub fn of_data(elf: &Elf) -> Hash {
             section.align,
             section.size,
         ]);
-        hasher.bytes(if is_code { &[] } else { section.bytes });
-        for relocation in &section.relocations {
-            let symbol = &elf.symbols[relocation.symbol];
-            let is_local = symbol.binding == STB_LOCAL;
-            let names_data = section_of(symbol).is_some_and(|it| !it.has(SHF_EXECINSTR));
-            if is_code && !(is_local && names_data) {
-                continue;
+        let own = &functions[functions.partition_point(|it| it.section < index)..];
+        let own = own.iter().take_while(|it| it.section == index);
+        let length = section.bytes.len() as u64;
+        let mut covered = 0;
+        for code in own.map(|it| it.range.clone()).chain([length..length]) {
+            let data = covered.min(code.start)..code.start;
+            hasher.bytes(&section.bytes[data.start as usize..data.end as usize]);
+            for it in section.relocations_in(data) {
+                relocation(&mut hasher, it);
             }
-            hasher.relocation(relocation, 0);
-            hasher.bytes(if is_local { b"" } else { symbol.name });
-            place(&mut hasher, symbol);
+            covered = covered.max(code.end);
+            for it in section.relocations_in(code) {
+                let symbol = &elf.symbols[it.symbol];
+                if symbol.binding == STB_LOCAL && label_section(symbol) != Some(index) {
+                    relocation(&mut hasher, it);
+                }
+            }
         }
     }
     let mut visible = Vec::from_iter(elf.symbols.iter().filter(|it| it.binding != STB_LOCAL));

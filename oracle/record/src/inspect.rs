@@ -1,7 +1,8 @@
 //! Holds the code in a file against the records in it.
 
+use crate::callees::Callees;
 use crate::functions::{self, Function};
-use crate::outline::{Names, Outline};
+use crate::outline::Outline;
 use crate::{Account, Entry, FORMAT, Record, SECTION, hash};
 use object::elf::{ET_REL, STB_LOCAL, STB_WEAK};
 use object::read::archive::ArchiveFile;
@@ -104,6 +105,10 @@ fn inspect_elf(elf: &Elf) -> Inspected {
     if records.iter().any(|record| !record.data_proved) {
         problems.push("some of its data is not proved, and was waived".into());
     }
+    if elf.sections.is_empty() {
+        problems.push("it has no table of sections, so its functions cannot be found".into());
+    }
+    let code = functions::find(elf);
     let mut functions = if elf.symbols.is_empty() && !records.is_empty() {
         problems.push("it has been stripped of its symbols, so its functions cannot be found; inspect it before that".into());
         let each = records
@@ -115,13 +120,13 @@ fn inspect_elf(elf: &Elf) -> Inspected {
         })
         .collect()
     } else {
-        list_functions(elf, &records)
+        list_functions(elf, &code, &records)
     };
     // A linker moves the data, and a partial link adds to it.
     if let [record] = &records[..]
         && elf.kind == ET_REL
         && functions::code_bytes(elf) <= record.code_bytes
-        && hash::of_data(elf) != record.data
+        && hash::of_data(elf, &code) != record.data
     {
         problems.push("its data or its symbols have been changed since it was proved".into());
         for function in &mut functions {
@@ -152,7 +157,11 @@ fn listed((record, Entry { name, account, .. }): Recorded) -> Listed {
 
 /// Statics of several files may have one name, and a weak function may have given way to another. So
 /// an entry vouches only for code that has its hash, and for no more functions than have an entry.
-fn list_functions(elf: &Elf, records: &[Record]) -> Vec<Listed> {
+fn list_functions<'a>(
+    elf: &Elf<'a>,
+    functions: &[Function<'a>],
+    records: &[Record],
+) -> Vec<Listed> {
     let mut by_name = HashMap::<&[u8], Vec<Recorded>>::new();
     for record in records {
         for entry in &record.functions {
@@ -162,25 +171,24 @@ fn list_functions(elf: &Elf, records: &[Record]) -> Vec<Listed> {
                 .push((record, entry));
         }
     }
-    let functions = functions::find(elf);
-    let mut names = Names::new();
-    for symbol in functions.iter().flat_map(|it| &it.symbols) {
-        names.entry(symbol.value).or_default().push(symbol.name);
-    }
-    let matches = Vec::from_iter(
-        functions
-            .iter()
-            .map(|it| Candidates::of(elf, it, &by_name, &names)),
-    );
-    let key = |it: &Candidates| {
-        it.alike
-            .first()
-            .map(|(_, entry)| std::ptr::from_ref(*entry))
+    let nameless = functions.iter().filter(|it| it.symbols.is_empty());
+    let file = File {
+        elf,
+        by_name,
+        callees: Callees::new(elf, functions),
+        nameless: nameless.map(|it| Outline::of(elf, it)).collect(),
     };
-    let mut claimants = HashMap::<_, usize>::new();
-    for candidates in &matches {
-        *claimants.entry(key(candidates)).or_default() += 1;
+    let matches = Vec::from_iter(functions.iter().map(|it| Candidates::of(&file, it)));
+    let mut claimants = HashMap::<*const Entry, usize>::new();
+    for &(_, entry) in matches.iter().flat_map(|it| &it.alike) {
+        *claimants.entry(entry).or_default() += 1;
     }
+    // If no entry of a function has more claimants than the function has entries, each such function
+    // can be given an entry of its own.
+    let has_own_entry = |Candidates { alike, .. }: &Candidates| {
+        let mut entries = alike.iter().map(|&(_, entry)| std::ptr::from_ref(entry));
+        entries.all(|entry| claimants[&entry] <= alike.len())
+    };
     let list = |(function, candidates): (&Function, &Candidates)| {
         let worst = candidates
             .alike
@@ -191,12 +199,7 @@ fn list_functions(elf: &Elf, records: &[Record]) -> Vec<Listed> {
                 (it.standing, !is_audited)
             });
         match worst {
-            Some(listed)
-                if candidates.is_certain
-                    && claimants[&key(candidates)] <= candidates.alike.len() =>
-            {
-                listed
-            }
+            Some(listed) if candidates.is_certain && has_own_entry(candidates) => listed,
             Some(listed) => Listed {
                 standing: Standing::Unconfirmed,
                 ..listed
@@ -215,24 +218,28 @@ fn list_functions(elf: &Elf, records: &[Record]) -> Vec<Listed> {
     functions.iter().zip(&matches).map(list).collect()
 }
 
+/// What the functions of one file are held against.
+struct File<'r, 'a> {
+    elf: &'r Elf<'a>,
+    by_name: HashMap<&'r [u8], Vec<Recorded<'r>>>,
+    callees: Callees<'r, 'a>,
+    /// The code that has no symbol, as that of a weak function has not once it has given way.
+    nameless: Vec<Outline<'a>>,
+}
+
 /// The entries that might be a function's.
 struct Candidates<'r> {
     /// Whether any has its name and binding.
     is_named: bool,
-    /// Whether its symbol would show that a weak function has given way. One that has been made local
-    /// does not.
+    /// Whether it is known not to have taken the place of a weak function that is like it.
     is_certain: bool,
     /// Those that have its hash too.
     alike: Vec<Recorded<'r>>,
 }
 
 impl<'r> Candidates<'r> {
-    fn of<'a>(
-        elf: &Elf<'a>,
-        function: &Function<'a>,
-        by_name: &HashMap<&[u8], Vec<Recorded<'r>>>,
-        names: &Names,
-    ) -> Self {
+    fn of<'a>(file: &File<'r, 'a>, function: &Function<'a>) -> Self {
+        let File { elf, by_name, .. } = file;
         let mut named = Vec::new();
         for symbol in &function.symbols {
             // A linker makes a hidden symbol local.
@@ -254,12 +261,18 @@ impl<'r> Candidates<'r> {
             let outline = Outline::of(elf, function);
             let linked = outline.hash();
             named.retain(|(_, entry)| {
-                entry.linked == linked && outline.has_callees(elf, names, &entry.calls)
+                entry.linked == linked && file.callees.agree(function, &outline, &entry.calls)
             });
         }
-        let is_certain = elf.kind == ET_REL
-            || function.symbols.iter().any(|it| it.binding == STB_WEAK)
-            || named.iter().any(|(_, entry)| entry.binding != STB_WEAK.0);
+        let is_certain = named.iter().any(|(_, entry)| entry.binding != STB_WEAK.0) || {
+            // A symbol that a linker has made local does not show whether it was weak.
+            let is_weak = function.symbols.iter().any(|it| it.binding == STB_WEAK);
+            let has_double = || {
+                let outline = Outline::of(elf, function);
+                file.nameless.iter().any(|it| it.contains(&outline))
+            };
+            !named.is_empty() && (is_weak || elf.kind == ET_REL) && !has_double()
+        };
         Candidates {
             is_named,
             is_certain,

@@ -8,6 +8,7 @@
 #![deny(missing_docs)]
 
 mod append;
+mod callees;
 mod functions;
 mod hash;
 mod inspect;
@@ -68,7 +69,8 @@ struct Entry {
     code: Hash,
     /// Of what a linker leaves of that.
     linked: Hash,
-    /// Two digits of a hash of the name of each function that it calls, in order.
+    /// Two digits of a hash of the name of each function that it calls, in order. A `?` comes before
+    /// those of one that may be absent.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     calls: String,
     #[serde(flatten)]
@@ -89,17 +91,18 @@ pub struct Build {
 pub fn attach(object: Vec<u8>, mut build: Build) -> Result<Vec<u8>, String> {
     let elf = Elf::parse(&object)?;
     let mut entries = Vec::new();
-    for function in functions::find(&elf) {
+    let functions = functions::find(&elf);
+    for function in &functions {
         for symbol in &function.symbols {
             let name = String::from_utf8_lossy(symbol.name);
             if let Some((name, account)) = build.accounts.remove_entry(&*name) {
-                let outline = Outline::of(&elf, &function);
+                let outline = Outline::of(&elf, function);
                 entries.push(Entry {
                     name,
                     binding: symbol.binding.0,
-                    code: hash::of_code(&elf, &function),
+                    code: hash::of_code(&elf, function),
                     linked: outline.hash(),
-                    calls: outline.callees(&elf),
+                    calls: callees::record(&elf, function, &outline),
                     account,
                 });
             }
@@ -110,7 +113,7 @@ pub fn attach(object: Vec<u8>, mut build: Build) -> Result<Vec<u8>, String> {
         vouch: env!("CARGO_PKG_VERSION").into(),
         audited: build.audited,
         data_proved: build.data_proved,
-        data: hash::of_data(&elf),
+        data: hash::of_data(&elf, &functions),
         code_bytes: functions::code_bytes(&elf),
         functions: entries,
     };

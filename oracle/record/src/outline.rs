@@ -1,25 +1,20 @@
 //! What a linker leaves of a function: its instructions, without the addresses of symbols and whatever
-//! form it gave to calls and addresses, and the names of what it calls.
+//! form it gave to calls and addresses.
 
 use crate::functions::Function;
 use crate::hash::Hash;
-use sha2::{Digest, Sha256};
-use std::collections::HashMap;
+use std::ops::Range;
 use vouch_decode::elf::{Elf, Home};
 use vouch_decode::instruction::{self, Instruction};
 use vouch_ir::{Reg, RvOp};
 
-/// The digits for a call that names no symbol.
-const ANY_CALLEE: &str = "--";
-
 /// It is the same in an object and in a program that has been linked.
 pub struct Outline<'a> {
-    section: usize,
-    /// Each with its offset in the section.
-    steps: Vec<(u64, Step<'a>)>,
+    /// Each with its offsets in the section, which take in the high part of an address.
+    steps: Vec<(Range<u64>, Step<'a>)>,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 enum Step<'a> {
     Same(&'a [u8]),
     /// An access or an `addi` without its base and offset: its other bits.
@@ -27,7 +22,7 @@ enum Step<'a> {
     /// `start` is the offset of its first instruction, and `target` the one that it leads to once
     /// linked.
     Call {
-        is_tail: bool,
+        link: Reg,
         start: u64,
         target: u64,
     },
@@ -35,19 +30,24 @@ enum Step<'a> {
     Branch([u8; 3], u64),
 }
 
-/// The names of the functions of a linked file, by their addresses.
-pub type Names<'a> = HashMap<u64, Vec<&'a [u8]>>;
-
-/// Two digits that stand for the name, apart from any version.
-fn digits(name: &[u8]) -> String {
-    let unversioned = name.split(|&byte| byte == b'@').next().unwrap_or(name);
-    format!("{:02x}", Sha256::digest(unversioned)[0])
+impl<'a> Step<'a> {
+    /// The same, without the offsets that it holds.
+    fn form(self) -> Step<'a> {
+        match self {
+            Step::Call { link, .. } => Step::Call {
+                link,
+                start: 0,
+                target: 0,
+            },
+            Step::Branch(test, _) => Step::Branch(test, 0),
+            other => other,
+        }
+    }
 }
 
 impl<'a> Outline<'a> {
     pub fn of(elf: &Elf<'a>, function: &Function<'a>) -> Outline<'a> {
         Outline {
-            section: function.section,
             steps: steps(elf, function),
         }
     }
@@ -58,14 +58,14 @@ impl<'a> Outline<'a> {
             match step {
                 Step::Same(bytes) => text.extend([0].iter().chain(bytes)),
                 Step::Low(bits) => text.extend([1].into_iter().chain(bits.to_le_bytes())),
-                Step::Call { is_tail, .. } => text.push(2 + u8::from(is_tail)),
+                Step::Call { link, .. } => text.extend([2, link.index() as u8]),
                 Step::Branch(test, target) => {
-                    let steps_before = self.steps.partition_point(|step| step.0 < target) as u32;
-                    text.extend(
-                        [4].into_iter()
-                            .chain(test)
-                            .chain(steps_before.to_le_bytes()),
-                    );
+                    let before = self.steps.partition_point(|step| step.0.start < target);
+                    let last = self.steps[..before].last();
+                    let splits_step = last.is_some_and(|step| step.0.end > target);
+                    text.push(3 + u8::from(splits_step));
+                    text.extend(test);
+                    text.extend((before as u32).to_le_bytes());
                 }
             }
         }
@@ -73,42 +73,22 @@ impl<'a> Outline<'a> {
     }
 
     /// The start and the target of each call.
-    fn calls(&self) -> impl Iterator<Item = (u64, u64)> {
+    pub fn calls(&self) -> impl Iterator<Item = (u64, u64)> {
         self.steps.iter().filter_map(|&(_, step)| match step {
             Step::Call { start, target, .. } => Some((start, target)),
             _ => None,
         })
     }
 
-    /// In an object: two digits for each call. They are not one hash, since a callee may have several
-    /// names once linked, or lie in another file.
-    pub fn callees(&self, elf: &Elf) -> String {
-        let callee = |(start, _)| match elf.sections[self.section].relocations_in(start..start + 1)
-        {
-            [only] if !elf.symbols[only.symbol].name.starts_with(b".L") => {
-                digits(elf.symbols[only.symbol].name)
-            }
-            _ => ANY_CALLEE.into(),
-        };
-        self.calls().map(callee).collect()
-    }
-
-    /// In a linked file: whether each call that leads to a function leads to one of the right name.
-    pub fn has_callees(&self, elf: &Elf, names: &Names, callees: &str) -> bool {
-        let expected = callees.as_bytes().chunks(ANY_CALLEE.len());
-        self.calls()
-            .zip(expected)
-            .all(|((start, target), expected)| {
-                let found = names.get(&elf.sections[self.section].address.wrapping_add(target));
-                let is_named = |name: &&[u8]| digits(name).as_bytes() == expected;
-                expected == ANY_CALLEE.as_bytes()
-                    || target == start
-                    || found.is_none_or(|it| it.iter().any(is_named))
-            })
+    /// Whether some stretch of it has the instructions of `part`, wherever those lead.
+    pub fn contains(&self, part: &Outline<'a>) -> bool {
+        let form = |step: &(_, Step<'a>)| step.1.form();
+        let mut stretches = self.steps.windows(part.steps.len().max(1));
+        stretches.any(|it| it.iter().map(form).eq(part.steps.iter().map(form)))
     }
 }
 
-fn steps<'a>(elf: &Elf<'a>, function: &Function<'a>) -> Vec<(u64, Step<'a>)> {
+fn steps<'a>(elf: &Elf<'a>, function: &Function<'a>) -> Vec<(Range<u64>, Step<'a>)> {
     const GP: Reg = Reg::x(3);
     const LOAD_ADDRESS: u32 = 0xffff_8000;
     const STORE_ADDRESS: u32 = 0xfe0f_8f80;
@@ -131,7 +111,7 @@ fn steps<'a>(elf: &Elf<'a>, function: &Function<'a>) -> Vec<(u64, Step<'a>)> {
             Step::Branch([0; 3], target)
         } else {
             Step::Call {
-                is_tail,
+                link,
                 start,
                 target,
             }
@@ -141,8 +121,10 @@ fn steps<'a>(elf: &Elf<'a>, function: &Function<'a>) -> Vec<(u64, Step<'a>)> {
     let mut rest = function.bytes(elf);
     // The register that holds the high part of an address, and where and as what that was made.
     let mut high: Option<(Reg, u64, i64)> = None;
+    let mut step_start = None;
     while let Some(&first) = rest.first() {
         let offset = function.range.end - rest.len() as u64;
+        let start = *step_start.get_or_insert(offset);
         let decoded = instruction::decode(rest);
         let bytes;
         (bytes, rest) = rest.split_at(instruction::length(first).min(rest.len()));
@@ -171,7 +153,10 @@ fn steps<'a>(elf: &Elf<'a>, function: &Function<'a>) -> Vec<(u64, Step<'a>)> {
                 high = Some((rd, offset, 0));
                 Step::Same(bytes)
             }
-            Some(Instruction::Immediate(RvOp::Add, Reg::ZERO, Reg::ZERO, 0)) => continue,
+            Some(Instruction::Immediate(RvOp::Add, Reg::ZERO, Reg::ZERO, 0)) => {
+                step_start = None;
+                continue;
+            }
             Some(
                 Instruction::Immediate(RvOp::Add, _, base, _) | Instruction::Load(_, _, base, _),
             ) => low(base, LOAD_ADDRESS),
@@ -189,7 +174,8 @@ fn steps<'a>(elf: &Elf<'a>, function: &Function<'a>) -> Vec<(u64, Step<'a>)> {
             }
             _ => Step::Same(bytes),
         };
-        steps.push((offset, step));
+        steps.push((start..offset + bytes.len() as u64, step));
+        step_start = None;
     }
     steps
 }

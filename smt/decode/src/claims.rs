@@ -10,7 +10,7 @@ use vouch_ir::Symbol;
 
 const UNCLAIMED: &str = "there is something that the module lacks";
 
-/// Bytes that have been checked, with every relocation that starts among them.
+/// The bytes of one definition, with every relocation that starts among them.
 #[derive(Clone, PartialEq, Eq)]
 pub struct Claim {
     pub section: usize,
@@ -55,6 +55,7 @@ impl Checker<'_> {
                     let is_open = extent == Extent::AllButConstants && is_for_constants(section);
                     check_section(section, own, is_closed && !is_open)
                 };
+            let checked = checked.and_then(|()| check_relocations(section));
             checked.map_err(|what| format!("in its section {}, {what}", section.title()))?;
             let is_group = section.kind == elf::SHT_GROUP;
             require(
@@ -123,12 +124,26 @@ fn is_only_for_tools(section: &Section) -> bool {
         elf::SHT_STRTAB => matches!(section.name, b".strtab" | b".shstrtab"),
         elf::SHT_RELA => section.name.starts_with(b".rela"),
         elf::SHT_RISCV_ATTRIBUTES => section.name == b".riscv.attributes",
-        _ => {
+        elf::SHT_PROGBITS => {
             let is_debug =
                 section.name.starts_with(b".debug_") || section.name.starts_with(b".zdebug_");
             is_debug || matches!(section.name, b".comment" | b".note.GNU-stack")
         }
+        _ => false,
     }
+}
+
+/// Even a relocation that is not read must have no effect on another's bytes.
+fn check_relocations(section: &Section) -> Check {
+    let is_compressed = section.has(elf::SHF_COMPRESSED) || section.name.starts_with(b".zdebug_");
+    for relocation in &section.relocations {
+        // lld gives such a mark to the relocation before it, however far back that is.
+        let is_lone_mark = relocation.kind == elf::R_RISCV_RELAX;
+        require(!is_lone_mark, "a mark for relaxation follows no relocation")?;
+        let is_inside = is_compressed || relocation.end() <= section.size;
+        require(is_inside, "a relocation reaches past the end")?;
+    }
+    Ok(())
 }
 
 fn is_for_constants(section: &Section) -> bool {
@@ -162,6 +177,10 @@ fn check_section(section: &Section, claims: &[Claim], is_closed: bool) -> Check 
         let strays = section.relocations_in(end..start);
         let stay_out = strays.iter().all(|it| it.end() <= start);
         require(stay_out, "a relocation reaches into a definition")?;
+        // A function that differs from its IR may be waived, and its relocations have not been read.
+        let own = section.relocations_in(claim.range.clone());
+        let stay_in = own.iter().all(|it| it.end() <= claim.range.end);
+        require(stay_in, "a relocation reaches out of a definition")?;
         require(
             !is_closed || (strays.is_empty() && start - end < claim.align),
             UNCLAIMED,

@@ -4,6 +4,7 @@ use crate::{Check, require};
 use object::LittleEndian as Le;
 use object::elf::{self, FileHeader64, RelocationType, SectionHeader64};
 use object::read::elf::{FileHeader, SectionHeader, SectionTable, Sym};
+use rustc_hash::FxHashSet;
 use std::ops::Range;
 
 /// An object, an executable or a shared library.
@@ -113,7 +114,11 @@ impl<'a> Elf<'a> {
         };
         let symbol_table = elf.read_symbols(&table, bytes)?;
         if elf.kind == elf::ET_REL {
+            let mut relocated = FxHashSet::default();
             for header in table.iter() {
+                let is_second =
+                    header.sh_type(Le) == elf::SHT_RELA && !relocated.insert(header.sh_info(Le));
+                require(!is_second, "a section has two tables of relocations")?;
                 elf.read_relocations(header, symbol_table, bytes)?;
             }
         }
@@ -172,7 +177,7 @@ impl<'a> Elf<'a> {
             return Ok(());
         };
         let section = self.sections.get_mut(header.sh_info(Le) as usize);
-        let section = section.filter(|it| it.relocations.is_empty() && link.0 == symbol_table);
+        let section = section.filter(|_| link.0 == symbol_table);
         let section = section.ok_or("a table of relocations is not that of one section")?;
         for entry in entries {
             let relocation = Relocation {
@@ -189,11 +194,21 @@ impl<'a> Elf<'a> {
             }
             // Its addend means nothing, and the assembler repeats there that of the one before.
             let is_mark = relocation.kind == elf::R_RISCV_RELAX && relocation.symbol == 0;
-            match section.relocations.last_mut() {
-                Some(last) if is_mark && last.offset == relocation.offset => last.may_relax = true,
-                _ => section.relocations.push(relocation),
+            let is_marked = |last: &&mut Relocation| {
+                is_mark && last.offset == relocation.offset && last.kind != elf::R_RISCV_NONE
+            };
+            match section.relocations.last_mut().filter(is_marked) {
+                Some(last) => last.may_relax = true,
+                None => section.relocations.push(relocation),
             }
         }
+        // GNU ld aligns in the order of the table, and lld in that of the offsets.
+        let all = section.relocations.iter();
+        let paddings = all.filter(|it| it.kind == elf::R_RISCV_ALIGN);
+        require(
+            paddings.is_sorted_by_key(|it| it.offset),
+            "its relocations for alignment are out of order",
+        )?;
         section
             .relocations
             .retain(|it| it.kind != elf::R_RISCV_NONE);

@@ -133,7 +133,7 @@ impl Checker<'_> {
         )?;
         // The linker deletes whole instructions.
         let step = self.shortest_instruction();
-        // It aligns to the least power of two above the padding.
+        // It aligns to the least power of two above the padding, and lld does so only in code.
         let padding = section
             .relocations_in(offset.saturating_sub(align)..offset)
             .last();
@@ -143,6 +143,7 @@ impl Checker<'_> {
             && offset - padding.offset + step >= align
             && padding.offset.is_multiple_of(step)
             && padding.symbol == 0
+            && section.has(SHF_EXECINSTR)
             && section.relocations_in(padding.offset..offset).len() == 1
         {
             return Ok(padding.offset);
