@@ -90,7 +90,7 @@ impl<'a> Placement<'a> {
             let Some(name) = member.section.as_deref() else {
                 continue;
             };
-            let flags = named.entry(name).or_default();
+            let flags = named.entry(name).or_insert_with(|| usual_flags(name));
             match &member.definition {
                 Definition::Data(data) => {
                     flags.writable |= !data.constant
@@ -142,7 +142,7 @@ impl<'a> Placement<'a> {
             _ if is_small => ".sdata",
             _ => ".data",
         };
-        usual(base, global, self.options.data_sections)
+        self.usual(base, global, self.options.data_sections)
     }
 
     /// For constants that hold addresses, which the loader must be able to write unless they are
@@ -157,7 +157,7 @@ impl<'a> Placement<'a> {
 
     fn beside_code(&self, base: &'static str, function: Symbol) -> Section<'a> {
         let owner = &self.globals.symbols[function];
-        usual(base, owner, self.options.function_sections)
+        self.usual(base, owner, self.options.function_sections)
     }
 
     fn named(&self, global: &'a Global) -> Option<Section<'a>> {
@@ -168,30 +168,41 @@ impl<'a> Placement<'a> {
             is_nobits: None,
         })
     }
+
+    /// One of the usual sections, or the part of it that is the owner's alone.
+    fn usual(&self, base: &'static str, owner: &Global, is_apart: bool) -> Section<'a> {
+        let name: Cow<str> = if is_apart || owner.retained {
+            // A linker makes `.data.rel.ro` and `.bss.rel.ro` read-only.
+            let joint = if owner.name.starts_with("rel.ro") {
+                "._"
+            } else {
+                "."
+            };
+            format!("{base}{joint}{}", owner.name).into()
+        } else {
+            base.into()
+        };
+        let shared = self.named.get(base).filter(|_| name == base);
+        let flags = shared.copied().unwrap_or(Flags {
+            retained: owner.retained,
+            ..usual_flags(base)
+        });
+        Section {
+            name,
+            flags,
+            is_nobits: Some(base.ends_with("bss")),
+        }
+    }
 }
 
-/// One of the usual sections, or the part of it that is the owner's alone.
-fn usual(base: &'static str, owner: &Global, is_apart: bool) -> Section<'static> {
-    let name = if is_apart || owner.retained {
-        // A linker makes `.data.rel.ro` and `.bss.rel.ro` read-only.
-        let joint = if owner.name.starts_with("rel.ro") {
-            "._"
-        } else {
-            "."
-        };
-        format!("{base}{joint}{}", owner.name).into()
-    } else {
-        base.into()
-    };
-    let flags = Flags {
-        writable: !matches!(base, ".text" | ".rodata" | ".srodata"),
-        executable: base == ".text",
-        thread_local: matches!(base, ".tdata" | ".tbss"),
-        retained: owner.retained,
-    };
-    Section {
-        name,
-        flags,
-        is_nobits: Some(base.ends_with("bss")),
+/// What a section of this name needs for the definitions that go there unasked.
+fn usual_flags(name: &str) -> Flags {
+    let thread_local = matches!(name, ".tdata" | ".tbss");
+    let is_variable = matches!(name, ".data" | ".sdata" | ".bss" | ".sbss" | ".data.rel.ro");
+    Flags {
+        writable: is_variable || thread_local,
+        executable: name == ".text",
+        thread_local,
+        retained: false,
     }
 }

@@ -62,15 +62,17 @@ impl Writer<'_> {
         text.reserve(24 * listing.statements.len() + 256);
         data::enter(text, &printer.placement.of_code(symbol));
         let align = code_alignment(text.globals, self.function.align);
+        let least = code_alignment(text.globals, None);
+        // Unless it is given a fill, the assembler takes code to be so aligned, even after data.
+        op!(text, ".balign", u64::from(least), 0u64);
         // The padding must allow for what the linker may compress, whatever assembly text has set.
-        let is_padded = text.globals.extensions.compressed && align > 2;
-        if is_padded {
+        if align > least && text.globals.extensions.compressed {
             op!(text, ".option", "push");
             op!(text, ".option", "rvc");
-        }
-        op!(text, ".balign", u64::from(align));
-        if is_padded {
+            op!(text, ".balign", u64::from(align));
             op!(text, ".option", "pop");
+        } else if !text.globals.extensions.compressed {
+            op!(text, ".balign", u64::from(align));
         }
         data::binding(text, symbol);
         op!(text, ".type", symbol, "@function");
