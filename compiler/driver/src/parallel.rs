@@ -45,8 +45,14 @@ pub fn with_one_thread<T: Send>(work: impl FnOnce() -> T + Send) -> Result<T, Er
     })
 }
 
-/// Maps in parallel, and keeps the order. `size` is in instructions. The largest items start first, so
-/// that none is left to run alone at the end.
+struct Queued<I> {
+    index: usize,
+    size: usize,
+    item: I,
+}
+
+/// Maps in parallel, and keeps the order. `size` is in instructions to compile, or the like in other work.
+/// The largest items start first, so that none is left to run alone at the end.
 pub fn map_largest_first<I: Send, T: Send>(
     items: impl IntoIterator<Item = I>,
     size: impl Fn(&I) -> usize,
@@ -54,25 +60,28 @@ pub fn map_largest_first<I: Send, T: Send>(
 ) -> Vec<T> {
     // Where there is no room for its stacks, the one thread does all.
     static LATE_POOL: LazyLock<Option<ThreadPool>> = LazyLock::new(|| builder().build().ok());
-    let sized = items.into_iter().map(|item| (size(&item), item));
-    let queue: Vec<(usize, (usize, I))> = sized.enumerate().collect();
-    let share = |mut queue: Vec<(usize, (usize, I))>| {
-        queue.sort_by_key(|&(_, (size, _))| Reverse(size));
+    let enqueue = |(index, item)| Queued {
+        index,
+        size: size(&item),
+        item,
+    };
+    let queue: Vec<Queued<I>> = items.into_iter().enumerate().map(enqueue).collect();
+    let share = |mut queue: Vec<Queued<I>>| {
+        queue.sort_by_key(|it| Reverse(it.size));
         let each = queue.into_iter().par_bridge();
-        let mut done: Vec<(usize, T)> =
-            each.map(|(index, (_, item))| (index, work(item))).collect();
+        let mut done: Vec<(usize, T)> = each.map(|it| (it.index, work(it.item))).collect();
         done.sort_unstable_by_key(|&(index, _)| index);
         done.into_iter().map(|(_, result)| result).collect()
     };
     if rayon::current_thread_index().is_some() {
         return share(queue);
     }
-    let total: usize = queue.iter().map(|&(_, (size, _))| size).sum();
+    let total: usize = queue.iter().map(|it| it.size).sum();
     match (total >= LEAST_SHARED)
         .then(|| LATE_POOL.as_ref())
         .flatten()
     {
         Some(pool) => pool.install(|| share(queue)),
-        None => queue.into_iter().map(|(_, (_, item))| work(item)).collect(),
+        None => queue.into_iter().map(|it| work(it.item)).collect(),
     }
 }

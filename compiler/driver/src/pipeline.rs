@@ -31,6 +31,9 @@ use vouch_ir::{Bodies, Context, Definition, Function, Module, RuleLog, Symbol, W
 /// What `-ftime-report` calls an observer's work at a barrier.
 const AT_BARRIER: &str = "last batch";
 
+/// About how many times as long the passes take when they are proved.
+const COST_OF_PROOF: usize = 8;
+
 /// The passes to run on a module, and how.
 #[derive(Clone, Debug)]
 pub struct Pipeline {
@@ -293,9 +296,11 @@ impl Pipeline {
             bodies: &bodies,
             prepared,
         };
+        let is_observed = runs.iter().any(|run| observer.watches(run.pass));
+        let weight = if is_observed { COST_OF_PROOF } else { 1 };
         let results = map_largest_first(
             active,
-            |(function, _)| function.inst_count(),
+            |(function, _)| weight * function.inst_count(),
             |(function, progress)| self.run_function(&segment, function, progress, observer),
         );
         results.into_iter().collect()

@@ -5,7 +5,7 @@ use crate::{Error, Settings, catch_panic};
 use std::io::Read;
 use std::path::{Path, PathBuf};
 use vouch_front::limits::SOURCE_BYTES;
-use vouch_front::{Dependency, Diagnostic, Disk, Listing, Output};
+use vouch_front::{Dependency, Diagnostic, Disk, FileSystem, Listing, Output};
 use vouch_ir::{Inst, Module, Op};
 use vouch_riscv::target::asm_fits;
 use vouch_riscv::target::limits;
@@ -51,14 +51,15 @@ impl Source {
     /// Reads a file, or standard input for `-`. A name that ends in `.vir` is IR text, and any
     /// other is C. It fails on one that is larger than the front end's limit.
     pub fn read(path: &Path) -> Result<Source, Error> {
-        let mut bytes = Vec::new();
-        let most = SOURCE_BYTES as u64 + 1;
         let read = if path == Path::new(STANDARD_STREAM) {
-            std::io::stdin().take(most).read_to_end(&mut bytes)
+            let mut bytes = Vec::new();
+            let most = SOURCE_BYTES as u64 + 1;
+            let read = std::io::stdin().take(most).read_to_end(&mut bytes);
+            read.map(|_| bytes)
         } else {
-            std::fs::File::open(path).and_then(|file| file.take(most).read_to_end(&mut bytes))
+            Disk.read(path)
         };
-        read.map_err(|cause| Error::io(path, cause))?;
+        let bytes = read.map_err(|cause| Error::io(path, cause))?;
         if bytes.len() > SOURCE_BYTES {
             return Err(Error::Invalid(format!(
                 "{}: it is larger than {} MiB",

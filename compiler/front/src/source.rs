@@ -6,6 +6,7 @@
 use crate::{Name, Options, Standard};
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use vouch_ir::Loc;
 
 /// Where a token is, for [`SourceMap::loc`]. The default is nowhere.
@@ -32,6 +33,8 @@ pub(crate) struct Text {
     pub bytes: Vec<u8>,
     /// Where each physical line starts. After a splice, that is in the middle of a logical one.
     line_starts: Vec<u32>,
+    /// The line that was last asked for, which is nearly always the next one too.
+    recent_line: AtomicUsize,
     pub dialect: Dialect,
 }
 
@@ -62,6 +65,7 @@ impl Text {
         let mut text = Text {
             bytes: Vec::with_capacity(rest.len() + 2),
             line_starts: Vec::new(),
+            recent_line: AtomicUsize::new(1),
             dialect: Dialect::default(),
         };
         while !rest.is_empty() {
@@ -94,10 +98,15 @@ impl Text {
 
     /// The physical line, from 1, and the offset of its start.
     fn line_of(&self, offset: u32) -> (u32, u32) {
-        let line = self
-            .line_starts
-            .partition_point(|&start| start <= offset)
-            .max(1);
+        let recent = self.recent_line.load(Ordering::Relaxed);
+        let line = match self.line_starts.get(recent - 1..=recent) {
+            Some(&[start, end]) if (start..end).contains(&offset) => recent,
+            _ => self
+                .line_starts
+                .partition_point(|&start| start <= offset)
+                .max(1),
+        };
+        self.recent_line.store(line, Ordering::Relaxed);
         (
             line as u32,
             self.line_starts.get(line - 1).copied().unwrap_or(0),

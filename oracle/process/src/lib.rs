@@ -9,6 +9,7 @@
 
 #![deny(missing_docs)]
 
+mod guard;
 mod limits;
 mod spawn;
 mod supervise;

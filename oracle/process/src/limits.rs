@@ -1,6 +1,6 @@
 //! The limits on a child, and how it puts itself under them.
 
-use rustix::process::{self as sys, Pid, Resource, Rlimit, Signal};
+use rustix::process::{self as sys, Resource, Rlimit, Signal};
 use std::io;
 use std::time::Duration;
 
@@ -29,9 +29,8 @@ impl Limits {
     }
 }
 
-/// Runs in the child before `exec`: joins the group, and lowers its own limits.
-pub fn confine(group: Pid, limits: Limits) -> io::Result<()> {
-    sys::setpgid(None, Some(group))?;
+/// Runs in the child before `exec`: lowers its own limits.
+pub fn confine(limits: Limits) -> io::Result<()> {
     let lower = |resource, soft: u64, hard: u64| {
         let ceiling = sys::getrlimit(resource).maximum.unwrap_or(u64::MAX);
         sys::setrlimit(

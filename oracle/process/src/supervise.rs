@@ -1,5 +1,6 @@
 //! Runs one child to its end, in a process group that then goes too.
 
+use crate::guard::Guard;
 use crate::limits::confine;
 use crate::spawn::spawn;
 use crate::{Finished, Limits, Termination};
@@ -7,9 +8,9 @@ use rustix::fs::MemfdFlags;
 use rustix::process::{self as sys, Pid, Signal, WaitId, WaitIdOptions};
 use std::fs::File;
 use std::io::{self, Read, Seek, Write};
-use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
-use std::process::{Child, Command, ExitStatus, Stdio};
+use std::process::{Command, ExitStatus};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
 use std::time::Duration;
@@ -24,7 +25,6 @@ pub fn supervise(
     let in_memory = |name| rustix::fs::memfd_create(name, MemfdFlags::CLOEXEC).map(File::from);
     let stdout = in_memory("stdout")?;
     let stderr = in_memory("stderr")?;
-    let group = ProcessGroup::new()?;
     if command.get_current_dir().is_none() {
         command.current_dir(scratch);
     }
@@ -32,17 +32,13 @@ pub fn supervise(
     let mut stdin = in_memory("stdin")?;
     stdin.write_all(input)?;
     stdin.rewind()?;
-    let leader = group.id();
-    // SAFETY: `confine` makes only system calls.
-    #[allow(unsafe_code)]
-    let child = group.tracked.extend(|| unsafe {
-        spawn(command, [&stdin, &stdout, &stderr], &|| {
-            confine(leader, limits)
-        })
-    })?;
-    let was_blocked = await_end(child, limits.wall_time())?;
-    let (status, cpu_time) = reap(child)?;
-    drop(group);
+    let streams = [&stdin, &stdout, &stderr];
+    let ended = Guard::with(|guard| run_group(command, streams, limits, guard))?;
+    let Ended {
+        status,
+        cpu_time,
+        was_blocked,
+    } = ended;
     let is = |signal: Signal| status.signal() == Some(signal.as_raw());
     let termination = match status.code() {
         Some(code) => Termination::Exit(code as u8),
@@ -59,37 +55,44 @@ pub fn supervise(
     })
 }
 
-/// A process group that cannot outlive this process. Its leader is a shell that waits for a pipe
-/// from us to close, as even `kill -9` makes it do, and then kills the group. The kernel's signal
-/// on a parent's death would miss `cc1`.
-struct ProcessGroup {
-    tracked: Tracked,
-    leader: Child,
+struct Ended {
+    status: ExitStatus,
+    cpu_time: Duration,
+    /// The clock ran out first, and it was killed.
+    was_blocked: bool,
 }
 
-impl ProcessGroup {
-    fn new() -> io::Result<ProcessGroup> {
-        let mut shell = Command::new("/bin/sh");
-        shell
-            .args(["-c", "read -r line; kill -s KILL 0"])
-            .env_clear()
-            .process_group(0);
-        shell
-            .stdin(Stdio::piped())
-            .stdout(Stdio::null())
-            .stderr(Stdio::null());
-        let spawn = || {
-            shell
-                .spawn()
-                .map(|leader| (Leftover::ProcessGroup(Pid::from_child(&leader)), leader))
-        };
-        let (tracked, leader) = Tracked::new(spawn)?;
-        Ok(ProcessGroup { tracked, leader })
-    }
-
-    fn id(&self) -> Pid {
-        Pid::from_child(&self.leader)
-    }
+/// The child leads the group. It is reaped last, so that the group's id cannot pass to a stranger.
+#[allow(unsafe_code)]
+fn run_group(
+    command: &Command,
+    streams: [&File; 3],
+    limits: Limits,
+    guard: &Guard,
+) -> io::Result<Ended> {
+    let prepare = || {
+        sys::setpgid(None, None)?;
+        guard.watch(Some(sys::getpid()))?;
+        confine(limits)
+    };
+    let started = Tracked::new(|| {
+        // SAFETY: `prepare` makes only system calls.
+        let child = unsafe { spawn(command, streams, &prepare) }?;
+        Ok((Leftover::ProcessGroup(child), child))
+    });
+    let waited = started.and_then(|(tracked, child)| {
+        let was_blocked = await_end(child, limits.wall_time())?;
+        let _ = sys::kill_process_group(child, Signal::KILL);
+        Ok((tracked, child, was_blocked))
+    });
+    guard.watch(None)?;
+    let (tracked, child, was_blocked) = waited?;
+    let (status, cpu_time) = Tracked::release(vec![tracked], || reap(child))?;
+    Ok(Ended {
+        status,
+        cpu_time,
+        was_blocked,
+    })
 }
 
 /// Waits for the child to end, and says whether the clock ran out first and it was killed. It is

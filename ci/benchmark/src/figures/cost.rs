@@ -26,55 +26,60 @@ pub struct Cost {
 struct Timing {
     wall: Duration,
     cpu: Duration,
-    peak_kibibytes: u64,
 }
 
 pub fn measure(session: &Session, compiler: &Compiler, source: &Path) -> Result<Cost> {
     let folder = session.empty_folder(&compiler.name)?;
     let object = folder.join(OBJECT);
-    let command = compiler.command(source, &object);
-    let time_once = || time(&command, &folder).with_context(|| format!("{} fails", compiler.name));
-    let mut best = time_once()?;
+    let command = || compiler.command(source, &object);
+    let time_once =
+        |command| time(command, &folder).with_context(|| format!("{} fails", compiler.name));
+    let memory_path = folder.join("memory");
+    let mut best = time_once(under_gnu_time(&command(), &memory_path))?;
+    let peak_kibibytes = fs::read_to_string(memory_path)?.trim().parse()?;
     let mut spent = best.wall;
     for _ in 1..MOST_TIMINGS {
         if spent >= LONG_ENOUGH {
             break;
         }
-        let timing = time_once()?;
+        // GNU time itself takes a fifth as long as a small file does.
+        let timing = time_once(command())?;
         spent += timing.wall;
         best = Timing {
             wall: best.wall.min(timing.wall),
             cpu: best.cpu.min(timing.cpu),
-            ..timing
         };
     }
     let milliseconds = |time: Duration| (time.as_secs_f64() * 1000.0).round() as u64;
     let figures = Figures::from([
         (Figure::CpuMilliseconds, milliseconds(best.cpu)),
         (Figure::WallMilliseconds, milliseconds(best.wall)),
-        (Figure::PeakKibibytes, best.peak_kibibytes),
+        (Figure::PeakKibibytes, peak_kibibytes),
     ]);
     Ok(Cost { figures, object })
 }
 
-fn time(command: &Command, folder: &Path) -> Result<Timing> {
-    let log_path = folder.join("log");
-    let memory_path = folder.join("memory");
-    let log = File::create(&log_path)?;
-    // Linux counts in a child's peak the size of the process that started it, so GNU time, which is small, starts it.
+/// Linux counts in a child's peak the size of the process that started it, so GNU time, which is small, starts it.
+fn under_gnu_time(command: &Command, memory_path: &Path) -> Command {
     let mut timed = Command::new("time");
-    timed.args(["-f", "%M", "-o"]).arg(&memory_path);
+    timed.args(["-f", "%M", "-o"]).arg(memory_path);
     timed.arg(command.get_program()).args(command.get_args());
     timed.envs(
         command
             .get_envs()
             .filter_map(|(name, value)| Some((name, value?))),
     );
-    timed.stdout(log.try_clone()?).stderr(log);
+    timed
+}
 
+fn time(mut command: Command, folder: &Path) -> Result<Timing> {
+    let log_path = folder.join("log");
+    let log = File::create(&log_path)?;
+    command.stdout(log.try_clone()?).stderr(log);
     let cpu_before = cpu_of_children()?;
     let started = Instant::now();
-    let status = timed.status().context("cannot run GNU time")?;
+    let status = command.status();
+    let status = status.with_context(|| format!("cannot run {:?}", command.get_program()))?;
     let wall = started.elapsed();
     let cpu = cpu_of_children()? - cpu_before;
     if !status.success() {
@@ -86,11 +91,7 @@ fn time(command: &Command, folder: &Path) -> Result<Timing> {
             lines[lines.len().saturating_sub(LOG_LINES)..].join("\n")
         );
     }
-    Ok(Timing {
-        wall,
-        cpu,
-        peak_kibibytes: fs::read_to_string(memory_path)?.trim().parse()?,
-    })
+    Ok(Timing { wall, cpu })
 }
 
 /// The time used by all the children that have ended. Only one runs at a time.

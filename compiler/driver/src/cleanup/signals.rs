@@ -47,12 +47,6 @@ impl Tracked {
         Ok((Tracked(age), made))
     }
 
-    /// Runs `add`, which adds to the leftover, on the same terms as the `make` of [`Tracked::new`].
-    pub fn extend<T>(&self, add: impl FnOnce() -> T) -> T {
-        let _gate = enter_gate();
-        add()
-    }
-
     /// Runs `settle`, which makes these no longer need undoing, as one step that no signal divides.
     /// If it fails, they are undone after all.
     pub fn release<T, E>(all: Vec<Tracked>, settle: impl FnOnce() -> Result<T, E>) -> Result<T, E> {
