@@ -111,7 +111,10 @@ pub fn of_data(elf: &Elf, functions: &[Function]) -> Hash {
         let own = own.iter().take_while(|it| it.section == index);
         let length = section.bytes.len() as u64;
         let mut covered = 0;
-        for code in own.map(|it| it.range.clone()).chain([length..length]) {
+        for code in own
+            .map(|it| it.range.clone())
+            .chain(std::iter::once(length..length))
+        {
             let data = covered.min(code.start)..code.start;
             hasher.bytes(&section.bytes[data.start as usize..data.end as usize]);
             for it in section.relocations_in(data) {
