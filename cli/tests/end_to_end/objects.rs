@@ -419,6 +419,27 @@ fn a_program_with_every_kind_of_relocation_links_in_every_way() {
 }
 
 #[test]
+fn a_partial_link_keeps_the_unwind_tables_whole() {
+    let main = r#"int backtrace(void **, int), printf(const char *, ...), a(int);
+        static int depth(void) { void *frames[20]; return backtrace(frames, 20); }
+        int c(int x) { return depth(); }
+        int main(void) { printf("%d\n", (a(0) - 1) / 3 - depth()); }"#;
+    let folder = Folder::with(&[
+        ("a.c", "int b(int); int a(int x) { return b(x) + 1; }"),
+        ("b.c", "int c(int); int b(int x) { return c(x) * 3 + x; }"),
+        ("c.c", main),
+    ]);
+    folder.vouch(&["cc", "-O2", "-c", "a.c", "b.c"]).exits(0);
+    folder.vouch(&["cc", "-O0", "-c", "c.c"]).exits(0);
+    folder
+        .vouchcc(&["-r", "a.o", "b.o", "c.o", "-o", "all.o"])
+        .exits(0);
+    let linked = folder.vouchcc(&["-static", "all.o"]).exits(0);
+    assert_eq!(linked.stderr, "");
+    assert_eq!(folder.qemu("a.out").stdout, "3\n");
+}
+
+#[test]
 #[ignore = "it takes minutes"]
 fn the_corpus_links_in_every_way() {
     let folders = [

@@ -215,8 +215,12 @@ fn two_records_do_not_vouch_for_three_functions() {
     assert!(verdicts(&folder, "a.out", 3)["get"].ends_with("unconfirmed"));
     link(&["e.o"]);
     assert_eq!(verdicts(&folder, "a.out", 0)["get"], "proved");
-    link(&["d.o", "e.o"]);
-    assert_eq!(verdicts(&folder, "a.out", 3)["get"], "unconfirmed");
+    folder.write("label.s", ".globl label\nlabel: ret\n");
+    folder.vouchcc(&["-c", "label.s"]).exits(0);
+    for objects in [&["d.o", "e.o"][..], &["d.o", "label.o", "e.o"]] {
+        link(objects);
+        assert_eq!(verdicts(&folder, "a.out", 3)["get"], "unconfirmed");
+    }
 }
 
 #[test]
@@ -232,7 +236,8 @@ fn a_change_to_where_linked_code_leads_is_noticed() {
     tool(&folder, "ld", &["-pie", "a.o"]);
     folder.vouch(&["inspect", "a.out"]).exits(0);
     let listing = Ran::of(&mut folder.command("riscv64-linux-gnu-objdump", &["-d", "a.out"]));
-    let changes: [(_, _, fn(u32) -> u32); 4] = [
+    type Change = fn(u32) -> u32;
+    let changes: [(_, _, Change); 4] = [
         ("_start", "\tjal", |word| word ^ 4 << 7),
         ("_start", "\tjal", |word| word + (2 << 21)),
         ("_start", "\tjal", |word| word & 0xfff),

@@ -171,7 +171,9 @@ fn list_functions<'a>(
                 .push((record, entry));
         }
     }
-    let nameless = functions.iter().filter(|it| it.symbols.is_empty());
+    // A symbol with no size stands for all that follows it.
+    let is_nameless = |it: &&Function| it.symbols.iter().all(|symbol| symbol.size == 0);
+    let nameless = functions.iter().filter(is_nameless);
     let file = File {
         elf,
         by_name,
@@ -223,7 +225,7 @@ struct File<'r, 'a> {
     elf: &'r Elf<'a>,
     by_name: HashMap<&'r [u8], Vec<Recorded<'r>>>,
     callees: Callees<'r, 'a>,
-    /// The code that has no symbol, as that of a weak function has not once it has given way.
+    /// The code that no symbol describes, such as that of a weak function which has given way.
     nameless: Vec<Outline<'a>>,
 }
 
@@ -269,7 +271,7 @@ impl<'r> Candidates<'r> {
             let is_weak = function.symbols.iter().any(|it| it.binding == STB_WEAK);
             let has_double = || {
                 let outline = Outline::of(elf, function);
-                file.nameless.iter().any(|it| it.contains(&outline))
+                !outline.is_exact() && file.nameless.iter().any(|it| it.contains(&outline))
             };
             !named.is_empty() && (is_weak || elf.kind == ET_REL) && !has_double()
         };

@@ -80,6 +80,12 @@ impl<'a> Outline<'a> {
         })
     }
 
+    /// Whether it leaves nothing out, so that any code with this outline does the same.
+    pub fn is_exact(&self) -> bool {
+        let is_whole = |step: &Step| matches!(step, Step::Same(_) | Step::Branch(..));
+        self.steps.iter().all(|(_, step)| is_whole(step))
+    }
+
     /// Whether some stretch of it has the instructions of `part`, wherever those lead.
     pub fn contains(&self, part: &Outline<'a>) -> bool {
         let form = |step: &(_, Step<'a>)| step.1.form();

@@ -74,6 +74,9 @@ impl Checker<'_> {
     fn check_unwind_table(&self, section: &Section, claims: &[Claim]) -> Check {
         let is_plain = section.kind == elf::SHT_PROGBITS && section.flags == SHF_ALLOC;
         require(is_plain, "there is more than an unwind table")?;
+        // A partial link would fill the gap with zeros, which end a table.
+        let is_whole = section.size.is_multiple_of(section.align);
+        require(is_whole, "the size is no multiple of the alignment")?;
         let mut function = None;
         let mut starts = FxHashSet::default();
         for relocation in &section.relocations {

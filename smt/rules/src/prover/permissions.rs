@@ -56,6 +56,13 @@ impl Prover<'_> {
         }
     }
 
+    /// Whether the facts hold an access at this very address.
+    pub(crate) fn has_accessed(&self, address: Term) -> bool {
+        let latest = self.facts.iter().take(FACTS_SEARCHED);
+        let mut accesses = latest.filter_map(|fact| Access::of(&self.terms, fact.0));
+        accesses.any(|access| access.pointer.address == address)
+    }
+
     /// The old version's accesses in the same epoch that would permit this one, each with its guard.
     fn accesses_like(&self, survived: &[Survived], wanted: Access) -> Vec<(Term, Access)> {
         let terms = &self.terms;

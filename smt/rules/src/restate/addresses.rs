@@ -46,8 +46,15 @@ impl Addresses {
         let simple = prover.simplify(address);
         let (form, constant) = prover.terms.split_offset(simple);
         let known = form.and_then(|form| self.by_simple_form.get(&form));
-        known.map_or(address, |&(base, own)| {
-            prover.terms.offset(base, constant.wrapping_sub(own) as i64)
-        })
+        let Some(&(base, own)) = known else {
+            return address;
+        };
+        // An access that has moved down past a branch is one that the old version made in an earlier step.
+        // Were it made plain, it would name its object where that one did not.
+        let is_plain = prover.terms.object_of_base(base).is_some();
+        if is_plain && prover.has_accessed(address) {
+            return address;
+        }
+        prover.terms.offset(base, constant.wrapping_sub(own) as i64)
     }
 }

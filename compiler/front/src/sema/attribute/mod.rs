@@ -249,8 +249,9 @@ impl Checker<'_> {
             return Ok(None);
         };
         let value = self.integer_constant(priority, "a priority")?;
+        // The last is that of a function which asks for none.
         u16::try_from(value)
-            .map(Some)
+            .map(|value| (value != u16::MAX).then_some(value))
             .or_else(|_| self.fail(priority.span, "a priority must be from 0 to 65535"))
     }
 

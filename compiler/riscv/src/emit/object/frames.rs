@@ -38,20 +38,25 @@ pub fn write(file: &mut File, functions: &mut [Placed], is_loaded: bool) -> Resu
     for function in functions {
         table.entry(|table| table.description(function))?;
     }
+    // With more alignment than its entries have, a partial link would leave zeros, which end a table.
+    let align = table.entry_alignment();
     let section = &mut table.file.sections[section];
-    section.append(table.bytes.slice(), 8);
+    section.append(table.bytes.slice(), align as u64);
     section.relocations = table.relocations;
     Ok(())
 }
 
 impl Table<'_, '_> {
+    fn entry_alignment(&self) -> usize {
+        if self.debug_start.is_some() { 8 } else { 4 }
+    }
+
     /// Puts the length before what `body` writes, and pads it.
     fn entry(&mut self, body: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
         let start = self.bytes.len();
         self.bytes.write_u32(0)?;
         body(self)?;
-        let unit = if self.debug_start.is_some() { 8 } else { 4 };
-        while !self.bytes.len().is_multiple_of(unit) {
+        while !self.bytes.len().is_multiple_of(self.entry_alignment()) {
             self.opcode(dwarf::DW_CFA_nop)?;
         }
         let length = self.bytes.len() - start - 4;
