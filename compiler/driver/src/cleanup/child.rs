@@ -1,5 +1,6 @@
 //! Child processes that end with their parent's work.
 
+use super::signals::expect_signal;
 use crate::{Leftover, Tracked};
 use rustix::io::retry_on_intr;
 use rustix::process::{self as sys, Pid, WaitId, WaitIdOptions};
@@ -44,12 +45,11 @@ impl TrackedChild {
         // It is reaped only as it is released, so that its id cannot pass to a stranger while it is
         // tracked.
         let id = Pid::from_child(&self.child);
-        retry_on_intr(|| {
-            sys::waitid(
-                WaitId::Pid(id),
-                WaitIdOptions::EXITED | WaitIdOptions::NOWAIT,
-            )
-        })?;
+        let options = WaitIdOptions::EXITED | WaitIdOptions::NOWAIT;
+        let ended = retry_on_intr(|| sys::waitid(WaitId::Pid(id), options))?;
+        if let Some(signal) = ended.and_then(|it| it.terminating_signal()) {
+            expect_signal(signal);
+        }
         Tracked::release(Vec::from_iter(self.tracked.take()), || self.child.wait())
     }
 }

@@ -20,6 +20,9 @@ use std::{io, thread};
 /// `timeout` and some schedulers send a signal twice. Within this time of the first, another is
 /// taken for such an echo.
 const ECHO_TIME: Duration = Duration::from_millis(200);
+/// Even on a busy machine, a thread has run its handler by then.
+const HANDLING_TIME: Duration = Duration::from_secs(1);
+const FATAL: [c_int; 3] = [SIGINT, SIGTERM, SIGHUP];
 
 static IS_WATCHING: Mutex<bool> = Mutex::new(false);
 /// The handler itself sets it, so it is true before the signal's other effects can be seen.
@@ -80,6 +83,14 @@ pub fn yield_to_signal() {
     }
 }
 
+/// A child has died by this signal. If that was sent to the whole group, the thread that the kernel chose
+/// to handle ours may not have run yet, so give it time.
+pub(super) fn expect_signal(signal: c_int) {
+    if FATAL.contains(&signal) {
+        thread::sleep(HANDLING_TIME);
+    }
+}
+
 /// Ends the process at once. Nothing may be tracked or buffered. On a small file, it takes a tenth of
 /// the time to end threads, free memory and run the destructors of libraries.
 pub fn end_process(status: u8) -> ! {
@@ -114,7 +125,7 @@ fn watch(graceful: &'static [c_int]) -> io::Result<()> {
         return Ok(());
     }
     // One that `nohup` or a shell's `&` has had ignored stays so.
-    let watched: Vec<c_int> = [SIGINT, SIGTERM, SIGHUP]
+    let watched: Vec<c_int> = FATAL
         .into_iter()
         .filter(|&signal| !is_ignored(signal))
         .collect();
