@@ -149,6 +149,24 @@ fn triage_gives_each_of_another_compilers_bugs_a_finding() {
 }
 
 #[test]
+fn a_bug_is_not_kept_with_another_that_makes_the_program_hang() {
+    let folder = Folder::with_patched_gcc();
+    folder.plant(&[BYTE, SHIFT]);
+    let source = r#"int printf(const char *, ...);
+        signed char c = -1;
+        int a = -64, b = 1;
+        int main(void) { while (c + 1 > 0) {} printf("%x\n", (a - b) >> 3); }"#;
+    folder.write("both.c", source);
+    let args = ["triage", "in/0.c", "both.c", "--out", "found"];
+    folder.with_patched(&args).exits(1);
+    let reduced = folder.read("found/wrong-result-2/reduced.c");
+    assert!(
+        reduced.contains(">>") && !reduced.contains("while"),
+        "{reduced}"
+    );
+}
+
+#[test]
 fn a_compiler_that_cannot_build_a_trivial_program_is_no_finding() {
     let folder = Folder::with(&[]);
     for flag in ["--cc", "--reference", "--runner"] {

@@ -127,7 +127,16 @@ impl Case {
                 Err(error) => return Err(error.into()),
             },
         };
-        Ok(seen.filter(|seen| is_same_failure(seen, wanted)))
+        let is_same = |seen: &Finding| {
+            is_same_failure(seen, wanted) || (self.allows_any_symptom() && seen.kind.is_of_run())
+        };
+        Ok(seen.filter(is_same))
+    }
+
+    /// Whether a hang and a wrong result count alike. A failure that is held to one substitution may owe
+    /// its symptom to another, which would then have to stay in the program.
+    pub(crate) fn allows_any_symptom(&self) -> bool {
+        self.setup.substitution.is_some()
     }
 
     /// Runs the compiler and the validator in a process of their own, and has a finding if that is

@@ -263,7 +263,8 @@ impl Probe {
         let cpu_time = 4 * case.setup.cpu_time;
         let is_wrong = |seen: &Behaviour| {
             let hangs = seen.termination == Termination::OutOfTime;
-            !seen.agrees_with(expected) && hangs == (self.finding.kind == FindingKind::Hang)
+            let is_alike = hangs == (self.finding.kind == FindingKind::Hang);
+            !seen.agrees_with(expected) && (is_alike || case.allows_any_symptom())
         };
         let folder = BuildFolder::new(&case.setup.tools)?;
         let program = Program::saved(&case.source)?;
