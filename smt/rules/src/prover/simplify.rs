@@ -18,6 +18,8 @@ const DEPTH: u32 = 16;
 const MOST_PRODUCTS: usize = 9;
 /// How many of the latest comparisons are searched for one of the same difference, and how many of each of its parts.
 const MOST_RELATIONS: usize = 8;
+/// Sums of this size neither wrap nor change sign.
+const SMALL: Bounds = (-(1 << 61), 1 << 61);
 
 impl Prover<'_> {
     /// A term that equals this one wherever the current facts hold.
@@ -514,8 +516,6 @@ impl Prover<'_> {
     }
 
     fn solve_for_difference(&mut self, comparison: Term) -> Option<(Term, Intervals)> {
-        /// Sums of this size neither wrap nor change sign.
-        const SMALL: Bounds = (-(1 << 61), 1 << 61);
         let kind = self.terms.kind(comparison);
         let operands = self
             .terms
@@ -536,34 +536,19 @@ impl Prover<'_> {
             },
         );
         values = values.shifted(std::mem::take(&mut sum.constant).wrapping_neg());
-        let scales = || {
-            sum.parts
-                .iter()
-                .map(|part| Self::coefficient(64, part.1).abs())
-        };
-        if let Some(unit) = scales()
-            .min()
-            .filter(|&unit| unit > 1 && scales().all(|scale| scale % unit == 0))
-            && self
-                .bounds_of_sum(&sum, 64, true)
-                .is_some_and(|bounds| lies_in(bounds, SMALL))
-        {
-            sum.parts
-                .iter_mut()
-                .for_each(|part| part.1 = (Self::coefficient(64, part.1) / unit) as u64);
-            values = values.divided(unit);
-        }
+        values = self.divide_out(&mut sum, values);
         let written = self.terms.build_sum(64, &sum);
         let simple = self.simplify_within(written, DEPTH / 2);
         let (difference, constant) = self.terms.split_offset(simple);
-        let difference = difference?;
-        let values = values.shifted(constant.wrapping_neg());
-        let is_negative = self
-            .terms
-            .linear(&[(difference, 1)])
-            .parts
-            .first()
-            .is_some_and(|part| (part.1 as i64) < 0);
+        let mut difference = difference?;
+        values = values.shifted(constant.wrapping_neg());
+        let mut sum = self.terms.linear(&[(difference, 1)]);
+        // Parts may have merged into a multiple, as those of `-n < n` do.
+        if simple != written {
+            values = self.divide_out(&mut sum, values);
+            difference = self.terms.build_sum(64, &sum);
+        }
+        let is_negative = sum.parts.first().is_some_and(|part| (part.1 as i64) < 0);
         Some(if is_negative {
             (
                 self.terms.combine(&[(difference, u64::MAX)]),
@@ -572,5 +557,23 @@ impl Prover<'_> {
         } else {
             (difference, values)
         })
+    }
+
+    /// Takes any common factor out of a small sum with no constant, and gives what these values of it become.
+    fn divide_out(&mut self, sum: &mut Sum, values: Intervals) -> Intervals {
+        let scale = |part: &(Term, u64)| Self::coefficient(64, part.1);
+        let scales = || sum.parts.iter().map(|part| scale(part).abs());
+        let divides_all = |&unit: &i128| unit > 1 && scales().all(|scale| scale % unit == 0);
+        let Some(unit) = scales().min().filter(divides_all) else {
+            return values;
+        };
+        let bounds = self.bounds_of_sum(sum, 64, true);
+        if !bounds.is_some_and(|bounds| lies_in(bounds, SMALL)) {
+            return values;
+        }
+        for part in &mut sum.parts {
+            part.1 = (scale(part) / unit) as u64;
+        }
+        values.divided(unit)
     }
 }
