@@ -40,6 +40,7 @@ impl Compiler {
             _ => bail!("there is no compiler '{name}'"),
         };
         words.extend(split(&format!("-O{level} -w")));
+        words.extend_from_slice(&session.flags);
         let makes_object = family != "constprop";
         if makes_object {
             words.extend(split("-ffp-contract=off -c"));

@@ -39,6 +39,7 @@ usage: ci/bench [FOLDER | FILE.c]...          both of the next two
 
   VOUCHCC, VOUCH  the programs to measure, in place of a release build of this tree
   BENCH_RIVALS    the compilers to compare code with (default: gcc-O1 gcc-O2 clang-O2)
+  BENCH_FLAGS     more flags for every compiler, such as a -march
   BENCH_CACHE     where their code is kept (default: target/bench)
 ";
 

@@ -15,6 +15,8 @@ pub struct Session {
     pub vouch: Vec<String>,
     /// The names of the compilers that vouch's code is compared with.
     pub rivals: Vec<String>,
+    /// What every compiler is given, such as a `-march`.
+    pub flags: Vec<String>,
     /// Where the code of other compilers is kept between runs.
     pub cache: PathBuf,
     scratch: TempDir,
@@ -38,6 +40,7 @@ impl Session {
             vouchcc: words_variable("VOUCHCC").unwrap_or_else(|| built("vouchcc")),
             vouch: words_variable("VOUCH").unwrap_or_else(|| built("vouch")),
             rivals: words_variable("BENCH_RIVALS").unwrap_or(usual_rivals.into()),
+            flags: words_variable("BENCH_FLAGS").unwrap_or_default(),
             cache: path_variable("BENCH_CACHE").unwrap_or(target.join("bench")),
             scratch: scratch_folder()?,
         })

@@ -2,7 +2,9 @@
 
 use std::convert::Infallible;
 use vouch_driver::gcc::{self, CommandLine};
-use vouch_driver::{Allocator, Error, Unobserved, end_process, with_one_thread, yield_to_signal};
+use vouch_driver::{
+    Allocator, Error, Unobserved, end_process, prefixed, with_one_thread, yield_to_signal,
+};
 
 const PROGRAM: &str = "vouchcc";
 
@@ -14,6 +16,9 @@ const INTERNAL_ERROR: u8 = 4;
 static ALLOCATOR: Allocator = Allocator::new(PROGRAM, ERROR);
 
 fn main() {
+    if let Err(error) = prefixed::is_called_as_compiler() {
+        end(Err(error));
+    }
     let Err(error) = with_one_thread(|| -> Infallible { end(compile()) });
     end(Err(error))
 }

@@ -1,5 +1,6 @@
 //! Our objects link with gcc's: each program is built in halves, the calls by one compiler and the functions by the other.
 
+use crate::targets::{SOFT_FLOAT, link_soft_float_to_glibc};
 use crate::{CORPUS, Folder, Ran, VOUCHCC};
 use std::path::Path;
 
@@ -7,35 +8,44 @@ const GCC: &str = "riscv64-linux-gnu-gcc";
 const SIGNATURES_IN_A_FILE: u64 = 100;
 
 /// Checks both directions at both levels.
-fn check_halves(folder: &Folder, source: &str, expected: &str) {
+fn check_halves(folder: &Folder, source: &str, target: &[&str], expected: &str) {
     for level in ["-O0", "-O2"] {
         for (caller, callee) in [(VOUCHCC, GCC), (GCC, VOUCHCC)] {
             for (compiler, half, object) in [
                 (caller, "-DCALLER", "caller.o"),
                 (callee, "-DCALLEE", "callee.o"),
             ] {
-                Ran::of(&mut folder.command(
-                    compiler,
-                    &[
-                        level,
-                        "-w",
-                        "-fpermissive",
-                        half,
-                        "-c",
-                        source,
-                        "-o",
-                        object,
-                    ],
-                ))
+                Ran::of(
+                    folder
+                        .command(
+                            compiler,
+                            &[
+                                level,
+                                "-w",
+                                "-fpermissive",
+                                half,
+                                "-c",
+                                source,
+                                "-o",
+                                object,
+                            ],
+                        )
+                        .args(target),
+                )
                 .exits(0);
             }
-            folder.vouchcc(&["caller.o", "callee.o"]).exits(0);
+            let mut objects = &["caller.o", "callee.o"][..];
+            if !target.is_empty() {
+                link_soft_float_to_glibc(folder, objects, "both.o");
+                objects = &["both.o"];
+            }
+            folder.vouchcc(&[objects, &["-no-pie"]].concat()).exits(0);
             let ran = folder.qemu("a.out");
             let found = (ran.status, ran.stdout.as_str());
             assert_eq!(
                 found,
                 (Some(0), expected),
-                "{source} at {level}, with {caller} calling {callee}"
+                "{source} at {level} {target:?}, with {caller} calling {callee}"
             );
         }
     }
@@ -54,7 +64,12 @@ fn the_corpus_agrees_with_gcc() {
     assert!(!programs.is_empty());
     for program in programs {
         let expected = std::fs::read_to_string(program.with_extension("expected")).unwrap();
-        check_halves(&Folder::with(&[]), program.to_str().unwrap(), &expected);
+        check_halves(
+            &Folder::with(&[]),
+            program.to_str().unwrap(),
+            &[],
+            &expected,
+        );
     }
 }
 
@@ -76,7 +91,12 @@ fn generated_signatures_agree_with_gcc() {
             ),
         )
         .unwrap();
-        check_halves(&Folder::with(&[]), &source, vouch_abi::AGREED);
+        // Debian's glibc has no list of stubs for LP64.
+        let folder = Folder::with(&[("gnu/stubs-lp64.h", "")]);
+        let soft_float = [&SOFT_FLOAT[..], &["-I."]].concat();
+        for target in [&[][..], &soft_float, &["-mabi=lp64", "-I."]] {
+            check_halves(&folder, &source, target, vouch_abi::AGREED);
+        }
         std::fs::remove_file(source).unwrap();
     }
 }

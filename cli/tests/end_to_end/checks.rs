@@ -60,7 +60,8 @@ fn no_fault_is_proved_where_it_changes_behaviour() {
 
 #[test]
 fn no_corruption_is_proved_where_it_changes_behaviour() {
-    let report = corrupt(50, &["--seeds", "0..300"]);
+    let every_pass = ["-march=rv64gc_zba_zbb_zbs", "-fstack-protector-strong"];
+    let report = corrupt(50, &[&every_pass[..], &["--seeds", "0..300"]].concat());
     let total = |key: &str| report["total"][key].as_u64().unwrap();
     assert_eq!([total("trials"), total("proved_and_told_apart")], [300, 0]);
     assert!(

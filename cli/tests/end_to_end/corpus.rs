@@ -17,15 +17,9 @@ struct Program {
 
 impl Program {
     fn at(path: &Path) -> Program {
-        let source = read(path);
-        let first_line = source.lines().next().unwrap_or_default();
-        let flags = first_line
-            .strip_prefix("/* flags:")
-            .and_then(|rest| rest.strip_suffix("*/"))
-            .unwrap_or_default();
         Program {
             path: path.to_str().unwrap().to_owned(),
-            flags: flags.split_whitespace().map(str::to_owned).collect(),
+            flags: flags_of(path),
             expected: read(&path.with_extension("expected")),
             folder: Folder::with(&[]),
         }
@@ -77,6 +71,16 @@ impl Program {
             self.prints_expected(self.folder.qemu("a.out"))
         })
     }
+}
+
+pub fn flags_of(path: &Path) -> Vec<String> {
+    let source = read(path);
+    let first_line = source.lines().next().unwrap_or_default();
+    let flags = first_line
+        .strip_prefix("/* flags:")
+        .and_then(|rest| rest.strip_suffix("*/"))
+        .unwrap_or_default();
+    flags.split_whitespace().map(str::to_owned).collect()
 }
 
 fn read(path: &Path) -> String {

@@ -298,3 +298,44 @@ fn the_linker_sees_the_outputs_name() {
         .exits(0);
     binutil(&folder, "readelf", &["-V", "libhello.so"]).prints("Name: libhello.so");
 }
+
+#[test]
+fn stack_usage_and_temporaries_are_written_beside_the_object() {
+    let source = "#define ROOM 100\nvoid g(char *);\nvoid f(void) { char b[ROOM]; g(b); }\n";
+    let folder = Folder::with(&[("a.c", source)]);
+    folder
+        .vouchcc(&["-O2", "-c", "-fstack-usage", "-save-temps", "a.c"])
+        .exits(0);
+    assert!(
+        folder.read("a.su").ends_with(":f\t112\tstatic\n"),
+        "{}",
+        folder.read("a.su")
+    );
+    assert!(folder.read("a.i").contains("100") && folder.read("a.s").contains("f:"));
+}
+
+#[test]
+fn a_prefix_chooses_the_binutils() {
+    let folder = Folder::with(&[HELLO]);
+    folder.script("tools/ld", "echo chosen >&2; exit 1");
+    folder
+        .vouchcc(&["-Btools", "hello.c"])
+        .exits(1)
+        .complains("chosen");
+}
+
+#[test]
+fn only_one_of_the_prefixed_drivers_proves() {
+    let folder = Folder::with(&[HELLO]);
+    folder.vouch(&["toolchain", "."]).exits(0);
+    for (name, proves) in [("vouch", true), ("vouchcc", false)] {
+        let driver = format!(
+            "{}/bin/riscv64-{name}-linux-gnu-gcc",
+            folder.path().display()
+        );
+        Ran::of(&mut folder.command(&driver, &["-fexceptions", "hello.c"])).exits(0);
+        let sections = binutil(&folder, "readelf", &["-S", "a.out"]).stdout;
+        assert_eq!(sections.contains(".vouch"), proves, "{sections}");
+        folder.qemu("a.out").exits(0).prints("hello");
+    }
+}

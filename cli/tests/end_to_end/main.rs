@@ -9,8 +9,10 @@ mod commands;
 mod compiler;
 mod corpus;
 mod counterexamples;
+mod debugger;
 mod differential;
 mod gcc_driver;
+mod hardening;
 mod install;
 mod manual;
 mod memory;
@@ -27,7 +29,9 @@ mod projects;
 mod proofs;
 mod records;
 mod signals;
+mod targets;
 mod triage;
+mod warnings;
 
 use serde_json::Value;
 use std::collections::BTreeMap;
@@ -63,7 +67,16 @@ fn has_ended(process: &str) -> bool {
 fn strike(fault: &str, args: &[&str]) -> Ran {
     let programs = vouch_diff::programs_in(&[Path::new(CORPUS).join("faults")]).unwrap();
     let run = |program: &Path| {
-        Folder::with(&[]).vouch(&[args, &["--inject", fault, program.to_str().unwrap()]].concat())
+        let flags = corpus::flags_of(program);
+        let flags = Vec::from_iter(flags.iter().map(String::as_str));
+        Folder::with(&[]).vouch(
+            &[
+                args,
+                &flags,
+                &["--inject", fault, program.to_str().unwrap()],
+            ]
+            .concat(),
+        )
     };
     let found = programs
         .iter()

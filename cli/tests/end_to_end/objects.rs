@@ -267,7 +267,7 @@ fn the_assembler_runs_only_where_it_is_needed() {
         ("plain.c -fno-integrated-as", 1),
         ("plain.c -fno-integrated-as -fintegrated-as", 0),
         ("plain.c -Wa,--fatal-warnings", 1),
-        ("plain.c -march=rv64gcv", 1),
+        ("plain.c -march=rv64gcv", 0),
     ] {
         let args = Vec::from_iter(flags.split(' ').chain(["-c"]));
         Ran::of(&mut folder.with_stand_ins(VOUCHCC, &args)).exits(status);

@@ -4,6 +4,7 @@ use crate::{CORPUS, Folder};
 
 const PROVED: i32 = 0;
 const REFUTED: i32 = 1;
+const ILL_FORMED: i32 = 2;
 const UNKNOWN: i32 = 3;
 
 fn each_exits(folder: &str, prefix: &str, statuses: &[i32]) {
@@ -44,4 +45,10 @@ fn wrong_rewrites_are_refuted() {
 fn no_hard_rewrite_gets_a_false_verdict() {
     each_exits("pairs/unsettled", "right_", &[PROVED, UNKNOWN]);
     each_exits("pairs/unsettled", "wrong_", &[REFUTED, UNKNOWN]);
+}
+
+/// No defined run need tell these apart, and the verifier refuses some.
+#[test]
+fn no_rewrite_that_loses_hardening_is_proved() {
+    each_exits("unhardened", "wrong_", &[REFUTED, ILL_FORMED, UNKNOWN]);
 }

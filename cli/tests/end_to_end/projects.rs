@@ -1,7 +1,7 @@
-//! `vouchcc` under the tools that real projects use: CMake and gdb.
+//! `vouchcc` under the tools that real projects use: CMake, Meson and gdb.
 
+use crate::debugger::gdb;
 use crate::{CORPUS, Folder, Ran, VOUCHCC};
-use std::time::Duration;
 
 #[test]
 fn a_cmake_project_configures_builds_and_runs() {
@@ -48,23 +48,52 @@ fn gdb_shows_a_backtrace_with_source_lines() {
         }
         let args = Vec::from_iter(flags.split(' ').chain(["-static", "a.c"]));
         Ran::of(&mut folder.with_stand_ins(VOUCHCC, &args)).exits(0);
-        let mut qemu = folder
-            .command("timeout", &["60", "qemu-riscv64", "-g", "socket", "a.out"])
-            .spawn()
-            .unwrap();
-        while !folder.has("socket") && qemu.try_wait().unwrap().is_none() {
-            std::thread::sleep(Duration::from_millis(10));
-        }
-        let script = ["target remote socket", "continue", "backtrace", "kill"]
-            .map(|line| format!("-ex={line}"));
-        let ran = Ran::of(
-            folder
-                .command("gdb-multiarch", &["-nx", "-batch", "a.out"])
-                .args(script),
-        );
-        qemu.wait().unwrap();
-        ran.prints("depth () at a.c:5")
-            .prints("depth () at a.c:6")
-            .prints("main () at a.c:9");
+        gdb(&folder, "continue\nbacktrace")
+            .prints("depth (n=")
+            .prints(") at a.c:5")
+            .prints(") at a.c:6")
+            .prints(") at a.c:9");
     }
+}
+
+#[test]
+fn cmake_builds_with_the_toolchain_file() {
+    let folder = Folder::with(&[]);
+    folder.vouch(&["toolchain", "cross"]).exits(0);
+    let file = format!(
+        "-DCMAKE_TOOLCHAIN_FILE={}/cross/share/vouch/vouch.cmake",
+        folder.path().display()
+    );
+    Ran::of(&mut folder.command(
+        "cmake",
+        &["-S", &format!("{CORPUS}/cmake"), "-B", ".", &file],
+    ))
+    .exits(0);
+    for tool in ["ar", "strip"] {
+        assert!(
+            folder
+                .read("CMakeCache.txt")
+                .contains(&format!("riscv64-vouch-linux-gnu-{tool}\n"))
+        );
+    }
+    Ran::of(&mut folder.command("cmake", &["--build", "."])).exits(0);
+    folder.qemu("app").exits(0).prints("total 4000");
+}
+
+#[test]
+fn meson_builds_and_tests_with_the_cross_file() {
+    let build = "project('p', 'c')\npart = static_library('part', 'part.c')
+test('sum', executable('app', 'app.c', link_with: part, dependencies: meson.get_compiler('c').find_library('m')))\n";
+    let folder = Folder::with(&[
+        ("meson.build", build),
+        ("part.c", "int part(void) { return 3; }\n"),
+        (
+            "app.c",
+            "int part(void);\nint main(void) { return part() - 3; }\n",
+        ),
+    ]);
+    folder.vouch(&["toolchain", "."]).exits(0);
+    let meson = |args| Ran::of(&mut folder.with_stand_ins("meson", args)).exits(0);
+    meson(&["setup", "--cross-file=share/vouch/vouch.ini", "out"]);
+    meson(&["test", "-C", "out"]).prints(" OK ");
 }

@@ -1,15 +1,15 @@
 //! Makes the object file of a module that has been through every other pass, or its assembly text.
 
-use crate::gcc::{assemble_command, isa};
+use crate::gcc::isa::Isa;
 use crate::timing::run_phase;
 use crate::{AssemblyOptions, Error, Pass, Scratch, Tool, map_largest_first};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use vouch_ir::{Definition, Global, Globals, Module};
-use vouch_riscv::emit::is_common;
-use vouch_riscv::emit::object::{self, Code, Description};
+use vouch_riscv::emit::object::{self, Code};
 use vouch_riscv::emit::text::Printer;
+use vouch_riscv::emit::{Description, is_common};
 
 /// What errors call the printing of assembly, and what is blamed where even the objects are right.
 pub const ASSEMBLY: &str = "assembly";
@@ -31,8 +31,12 @@ pub struct Encoder {
     pub is_for_text: bool,
     /// What runs the assembler, in the place of a plain child process that shares our standard error.
     pub run_assembler: Option<RunTool>,
-    /// The ISA string of `-march`.
-    pub(crate) isa: Option<String>,
+    /// From `-march` or `-mcpu`.
+    pub(crate) isa: Option<Isa>,
+    /// The ABI of the user's own assembly is LP64.
+    pub(crate) soft_float_abi: bool,
+    /// From `-B`.
+    pub(crate) tool_prefixes: Vec<PathBuf>,
     /// From `-gdwarf-N`.
     pub(crate) dwarf_version: Option<u8>,
     /// The old and the new beginnings of paths in line tables. The last that fits counts.
@@ -53,12 +57,80 @@ impl Encoder {
                 printer.function(function)
             })
         };
-        let mut text = self.isa.as_deref().map(isa::directive).unwrap_or_default();
+        // This makes the text mean the same whatever flags the assembler is given later.
+        let isa = self.isa_for(&module.globals);
+        let is_named = self.isa.is_some() || module.globals.extensions != Default::default();
+        let mut text = match is_named {
+            true => format!("\t.attribute\tarch,\"{}\"\n", self.assembler_isa(&isa)),
+            false => String::new(),
+        };
         text += &run_phase(ASSEMBLY, "the data", || printer.module(module))?;
-        for function in map_largest_first(module.emitted_functions(), |it| it.inst_count(), print) {
-            text += &function?;
+        let printed = map_largest_first(module.emitted_functions(), |it| it.inst_count(), print);
+        let printed = printed.into_iter().collect::<Result<Vec<_>, _>>()?;
+        text.extend(printed.iter().map(|(text, _)| text.as_str()));
+        if module.debug.is_some() && self.options.line_tables {
+            let coverages = printed.iter().filter_map(|(_, coverage)| coverage.as_ref());
+            let functions = Vec::from_iter(module.emitted_functions().zip(coverages));
+            let print = |description: &Description| {
+                run_phase(ASSEMBLY, "the debug sections", || {
+                    printer.debug_sections(module, &functions, description)
+                })
+            };
+            text += &self
+                .described(module, print)?
+                .map_err(|error| Error::internal(ASSEMBLY, error.to_string()))?;
         }
         Ok(text)
+    }
+
+    fn isa_for(&self, globals: &Globals) -> Isa {
+        self.isa
+            .clone()
+            .unwrap_or_default()
+            .with(globals.extensions)
+    }
+
+    /// The ISA string for the assembler. A profile must serve with one that is too old for some of it,
+    /// which then refuses only those instructions.
+    fn assembler_isa(&self, isa: &Isa) -> String {
+        let whole = isa.for_assembler(true);
+        let is_refused = || {
+            let mut command = Tool::AS.command_under(&self.tool_prefixes).ok()?;
+            command.args([
+                &format!("-march={whole}"),
+                "-mabi=lp64",
+                "-o",
+                "/dev/null",
+                "/dev/null",
+            ]);
+            Some(!command.output().ok()?.status.success())
+        };
+        if isa.is_recent() && is_refused() == Some(true) {
+            isa.for_assembler(false)
+        } else {
+            whole
+        }
+    }
+
+    /// Gives `write` what the debug tables say of how the module was made.
+    fn described<T>(
+        &self,
+        module: &Module,
+        write: impl FnOnce(&Description) -> Result<T, Error>,
+    ) -> Result<T, Error> {
+        let mut folder = String::new();
+        let mut files = Vec::new();
+        if self.options.line_tables {
+            let current = std::env::current_dir().map_err(|cause| Error::io(".", cause))?;
+            folder = self.with_new_prefix(&current.to_string_lossy());
+            files.extend(module.files.iter().map(|name| self.with_new_prefix(name)));
+        }
+        let dwarf_version = self.dwarf_version.unwrap_or(DEFAULT_DWARF_VERSION).into();
+        write(&Description {
+            dwarf_version,
+            folder: &folder,
+            files: &files,
+        })
     }
 
     /// The module's object. The assembler's messages name it after the `source`.
@@ -68,10 +140,19 @@ impl Encoder {
             && !self.is_for_text
             && self.assembler_flags.is_empty()
             && !module.has_assembly_text();
-        match isa::attribute(self.isa.as_deref()).filter(|_| is_ours) {
-            Some(isa) => self.encode(module, &isa),
-            None => self.assemble(source, self.assembly(module)?.as_bytes(), false),
+        if let Some(isa) = self
+            .isa_for(&module.globals)
+            .attribute()
+            .filter(|_| is_ours)
+        {
+            return self.encode(module, &isa);
         }
+        let soft_float_abi = module.globals.soft_float_abi;
+        let encoder = Encoder {
+            soft_float_abi,
+            ..self.clone()
+        };
+        encoder.assemble(source, self.assembly(module)?.as_bytes(), false)
     }
 
     fn encode(&self, module: &Module, isa: &str) -> Result<Vec<u8>, Error> {
@@ -83,21 +164,12 @@ impl Encoder {
         };
         let functions = map_largest_first(module.emitted_functions(), |it| it.inst_count(), encode);
         let functions = functions.into_iter().collect::<Result<Vec<_>, _>>()?;
-        let mut folder = String::new();
-        let mut files = Vec::new();
-        if self.options.line_tables {
-            let current = std::env::current_dir().map_err(|cause| Error::io(".", cause))?;
-            folder = self.with_new_prefix(&current.to_string_lossy());
-            files.extend(module.files.iter().map(|name| self.with_new_prefix(name)));
-        }
-        let description = Description {
-            isa,
-            dwarf_version: self.dwarf_version.unwrap_or(DEFAULT_DWARF_VERSION).into(),
-            folder: &folder,
-            files: &files,
+        let write = |description: &Description| {
+            run_phase(phase, "the object", || {
+                object::write(module, &functions, self.options, isa, description)
+            })
         };
-        let write = || object::write(module, &functions, self.options, &description);
-        run_phase(phase, "the object", write)?
+        self.described(module, write)?
             .map_err(|error| Error::internal(phase, error.to_string()))
     }
 
@@ -135,8 +207,19 @@ impl Encoder {
         is_written: bool,
     ) -> Result<Vec<u8>, Error> {
         let object = scratch.path().join("assembled.o");
-        let mut command = assemble_command(assembly, &object)?;
-        command.args(self.isa.iter().map(|name| format!("-march={name}")));
+        let mut command = Tool::AS.command_under(&self.tool_prefixes)?;
+        let isa = self
+            .isa
+            .as_ref()
+            .map_or("rv64gc".into(), |isa| self.assembler_isa(isa));
+        let abi = if self.soft_float_abi {
+            "-mabi=lp64"
+        } else {
+            "-mabi=lp64d"
+        };
+        command
+            .args(["-fpic", &format!("-march={isa}"), abi, "-o"])
+            .args([&object, assembly]);
         command.args((!self.options.relax).then_some("-mno-relax"));
         for (old, new) in &self.prefixes {
             command.arg(format!("--debug-prefix-map={old}={new}"));

@@ -383,11 +383,12 @@ impl Pipeline {
         let current = snapshot.take().filter(|it| it.is_ssa == function.is_ssa);
         let before = (is_watched || editor.is_some())
             .then(|| current.unwrap_or_else(|| Arc::new(function.clone())));
-        let transform = || match (pass.run, &segment.prepared) {
+        let run = |function: &mut Function| match (pass.run, &segment.prepared) {
             (Run::Function(run), _) => run(function, &context),
             (_, Some(run)) => run(function),
             (_, None) => Witness::default(),
         };
+        let transform = || vouch_passes::debug::follow(function, globals, pass.disturbance(), run);
         let witness = timed_on(pass.name, name, Activity::Compiling, || {
             catch_panic(pass.name, name, transform)
         })?;

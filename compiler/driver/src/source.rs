@@ -6,7 +6,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 use vouch_front::limits::SOURCE_BYTES;
 use vouch_front::{Dependency, Diagnostic, Disk, FileSystem, Listing, Output};
-use vouch_ir::{Inst, Module, Op};
+use vouch_ir::{Function, Inst, Module, Op, Protector, Stage};
 use vouch_riscv::target::asm_fits;
 use vouch_riscv::target::limits;
 
@@ -169,6 +169,16 @@ impl Source {
         for function in &mut module.functions {
             options.function.apply_to(function);
         }
+        let is_too_late =
+            |function: &Function| function.stage != Stage::Generic && !function.has_canary();
+        if options.function.stack_protector != Protector::Off
+            && module.functions.iter().any(is_too_late)
+        {
+            return Err(Error::Usage(format!(
+                "{name}: the stack protector cannot be added to machine code"
+            )));
+        }
+        vouch_front::declare_protector(&mut module);
         vouch_ir::verify::module(&module)
             .map_err(|error| Error::Invalid(format!("{name}: {error}")))?;
         Ok(module)
@@ -176,13 +186,13 @@ impl Source {
 
     /// A pass cannot fail, so what no allocation of registers could satisfy is refused here.
     fn check_inline_assembly(&self, module: &Module) -> Result<(), Error> {
+        let target = vouch_ir::Target::of(&module.globals);
         for function in module
             .functions
             .iter()
             .filter(|function| !function.asms.is_empty())
         {
-            let is_impossible =
-                |inst: &&Inst| matches!(inst.op, Op::Asm(asm) if !asm_fits(&function.asms[asm]));
+            let is_impossible = |inst: &&Inst| matches!(inst.op, Op::Asm(asm) if !asm_fits(&function.asms[asm], &target));
             if let Some(Inst { loc, .. }) = function.insts().find(is_impossible) {
                 let file = module
                     .files

@@ -1,5 +1,6 @@
 //! Where the target's headers, libraries and start files are.
 
+use crate::tool::TRIPLES;
 use crate::{Error, FileId};
 use std::path::{Path, PathBuf};
 
@@ -14,6 +15,10 @@ pub struct Sysroot {
     given: Option<PathBuf>,
     /// Whether that is another tree than this machine's own.
     is_foreign: bool,
+    /// From `-B`: they are searched first, for tools and for libraries.
+    pub(crate) prefixes: Vec<PathBuf>,
+    /// The libraries must be for LP64.
+    pub(crate) soft_float_abi: bool,
 }
 
 impl Sysroot {
@@ -37,7 +42,11 @@ impl Sysroot {
         let is_foreign = given
             .as_deref()
             .is_some_and(|root| !FileId::of(root).is_some_and(is_own));
-        Sysroot { given, is_foreign }
+        Sysroot {
+            given,
+            is_foreign,
+            ..Sysroot::default()
+        }
     }
 
     pub(crate) fn root(&self) -> &Path {
@@ -98,20 +107,20 @@ impl Sysroot {
 
     /// The folders that hold libgcc, libc and the start files, in search order.
     pub(crate) fn library_dirs(&self) -> Vec<PathBuf> {
-        const PLAIN_DIRS: [&str; 6] = [
-            "lib64/lp64d",
-            "usr/lib64/lp64d",
-            "lib64",
-            "usr/lib64",
-            "lib",
-            "usr/lib",
-        ];
+        let by_abi = match self.soft_float_abi {
+            true => ["lib64/lp64", "usr/lib64/lp64"],
+            false => ["lib64/lp64d", "usr/lib64/lp64d"],
+        };
+        let plain_dirs = by_abi
+            .into_iter()
+            .chain(["lib64", "usr/lib64", "lib", "usr/lib"]);
         let cross = Path::new(Self::CROSS_PREFIX).join("lib");
         let multiarch = ["lib", "usr/lib"].map(|lib| self.for_linker().join(lib).join(TARGET));
-        let mut dirs = Vec::from_iter(Self::libgcc_dir());
+        let mut dirs = self.prefixes.clone();
+        dirs.extend(self.libgcc_dir());
         if self.is_foreign {
             dirs.extend(multiarch);
-            dirs.extend(PLAIN_DIRS.map(|lib| self.root().join(lib)));
+            dirs.extend(plain_dirs.map(|lib| self.root().join(lib)));
             dirs.extend((!any_holds(&dirs, "crt1.o")).then_some(cross));
         } else {
             dirs.push(cross);
@@ -121,15 +130,26 @@ impl Sysroot {
         dirs
     }
 
-    /// The newest gcc's own library folder.
-    fn libgcc_dir() -> Option<PathBuf> {
+    /// The newest gcc's own library folder. Only a compiler for bare machines has one for LP64, and the
+    /// one that it has without compressed instructions runs on any core.
+    fn libgcc_dir(&self) -> Option<PathBuf> {
+        let within = if self.soft_float_abi {
+            "rv64im/lp64"
+        } else {
+            ""
+        };
+        let of_triple = |triple: &str| Self::newest_libgcc(triple, within);
+        TRIPLES.into_iter().find_map(of_triple)
+    }
+
+    fn newest_libgcc(triple: &str, within: &str) -> Option<PathBuf> {
         let listings = Self::LIBGCC_PARENTS
             .iter()
-            .filter_map(|parent| Path::new(parent).join(TARGET).read_dir().ok());
+            .filter_map(|parent| Path::new(parent).join(triple).read_dir().ok());
         let versions = listings
             .flatten()
             .flatten()
-            .filter(|entry| entry.path().join("libgcc.a").exists());
+            .filter(|entry| entry.path().join(within).join("libgcc.a").exists());
         let major = |entry: &std::fs::DirEntry| {
             entry
                 .file_name()
@@ -139,7 +159,9 @@ impl Sysroot {
                 .parse::<u32>()
                 .ok()
         };
-        versions.max_by_key(major).map(|entry| entry.path())
+        versions
+            .max_by_key(major)
+            .map(|entry| entry.path().join(within).components().collect())
     }
 
     /// The first file of this name in the library folders. If there is none, the error says which
@@ -159,6 +181,7 @@ impl Sysroot {
             .map(|dir| dir.join(name))
             .find(|path| path.exists());
         found.ok_or_else(|| match self.is_foreign && !from_gcc {
+            _ if name == "rcrt1.o" => Error::Usage("'-static-pie' needs rcrt1.o, which this C library lacks; musl and glibc 2.39 have it".into()),
             true => Error::Usage(format!(
                 "the sysroot {} has no {name}",
                 self.root().display()

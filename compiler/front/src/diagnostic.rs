@@ -2,9 +2,10 @@
 //! at the end.
 
 use crate::source::PresumedLoc;
-use crate::warning::{Control, Policy, Topic};
+use crate::warning::{Control, Policy, Topic, Topics};
 use crate::{Names, Options, SourceMap, Span, limits};
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+use rustc_hash::FxHashMap;
 use std::ops::Range;
 
 /// Whether a diagnostic stops the translation.
@@ -31,7 +32,8 @@ pub struct Sink {
     entries: Vec<Report>,
     controls: Vec<(Span, Control)>,
     errors: usize,
-    warnings: usize,
+    /// By topic, so that a flood of one cannot crowd out another that is an error.
+    warnings: FxHashMap<Option<Topic>, usize>,
     last_was_kept: bool,
 }
 
@@ -43,13 +45,11 @@ impl Sink {
 
     /// Warnings in system headers are dropped later, and `-w` and `-Werror` applied.
     pub fn warning(&mut self, span: Span, message: impl Into<String>) {
-        self.warnings += 1;
         self.push(Severity::Warning, None, span, message.into());
     }
 
     /// A warning that flags and pragmas can name.
     pub(crate) fn warning_on(&mut self, topic: Topic, span: Span, message: impl Into<String>) {
-        self.warnings += 1;
         let message = format!("{} [-W{}]", message.into(), <&str>::from(topic));
         self.push(Severity::Warning, Some(topic), span, message);
     }
@@ -57,6 +57,18 @@ impl Sink {
     /// Changes how the warnings after `span` are treated.
     pub(crate) fn control(&mut self, span: Span, control: Control) {
         self.controls.push((span, control));
+    }
+
+    /// The topics that the flags, or any pragma so far, ask for.
+    pub(crate) fn topics(&self, options: &Options) -> Topics {
+        let mut policy = Policy::new(options.warnings, &options.warning_rules);
+        let mut topics = Topics::default();
+        topics.add(&policy);
+        for (_, control) in &self.controls {
+            policy.obey(control);
+            topics.add(&policy);
+        }
+        topics
     }
 
     /// Adds to the last error or warning.
@@ -78,7 +90,11 @@ impl Sink {
     fn push(&mut self, severity: Severity, topic: Option<Topic>, span: Span, message: String) {
         self.last_was_kept = match severity {
             Severity::Error => self.errors <= limits::ERRORS,
-            Severity::Warning => self.warnings <= limits::WARNINGS,
+            Severity::Warning => {
+                let count = self.warnings.entry(topic).or_default();
+                *count += 1;
+                *count <= limits::WARNINGS
+            }
         };
         if self.last_was_kept {
             self.entries.push(Report {

@@ -1,14 +1,19 @@
 //! The options that a flag sets for every function, and the attribute or pragma `optimize` for
 //! some.
 
-use vouch_ir::{FloatEnvironment, Function, Inlining};
+use vouch_ir::{
+    Definition, FloatEnvironment, Function, Global, Inlining, Linkage, Module, Protector,
+};
 
 /// The most that `-falign-functions` may ask for, as in gcc.
 const MAX_FUNCTION_ALIGNMENT: u32 = 1 << 16;
 
+/// gcc's, which makes no address that can be mapped.
+const PATTERN: u8 = 0xfe;
+
 /// Those of gcc's per-function options that change meaning and that we lack. Each stands for all
 /// that begin so.
-const UNSUPPORTED: [&str; 18] = [
+const UNSUPPORTED: [&str; 16] = [
     "exceptions",
     "harden-",
     "live-patching",
@@ -21,8 +26,6 @@ const UNSUPPORTED: [&str; 18] = [
     "signaling-nans",
     "single-precision-constant",
     "stack-check",
-    "stack-clash-protection",
-    "stack-protector",
     "stack-reuse=n",
     "trapv",
     "trivial-auto-var-init",
@@ -61,6 +64,14 @@ pub struct FunctionOptions {
     pub finite_math_only: bool,
     /// `-ffast-math`. By itself it only defines a macro.
     pub fast_math: bool,
+    /// `-fstack-protector` in one of its strengths.
+    pub stack_protector: Protector,
+    /// One of those flags, or `-fstack-protector-explicit`: the attribute `stack_protect` counts.
+    pub protects_on_request: bool,
+    /// `-fstack-clash-protection`
+    pub probes_stack: bool,
+    /// `-ftrivial-auto-var-init=`: the byte that fills a local with no initialiser.
+    pub initial_byte: Option<u8>,
 }
 
 impl FunctionOptions {
@@ -87,6 +98,15 @@ impl FunctionOptions {
             "finite-math-only" => self.finite_math_only = is_on,
             "fast-math" => self.set_fast_math(is_on),
             "align-functions" => self.align = None,
+            "stack-protector" if !is_on => self.protect(None),
+            "stack-protector" => self.protect(Some(Protector::Buffers)),
+            "stack-protector-strong" if is_on => self.protect(Some(Protector::Strong)),
+            "stack-protector-all" if is_on => self.protect(Some(Protector::All)),
+            "stack-protector-explicit" if is_on => self.protect(Some(Protector::Off)),
+            "stack-clash-protection" => self.probes_stack = is_on,
+            "trivial-auto-var-init=uninitialized" if is_on => self.initial_byte = None,
+            "trivial-auto-var-init=zero" if is_on => self.initial_byte = Some(0),
+            "trivial-auto-var-init=pattern" if is_on => self.initial_byte = Some(PATTERN),
             _ => {
                 return name
                     .strip_prefix("align-functions=")
@@ -94,6 +114,11 @@ impl FunctionOptions {
             }
         }
         true
+    }
+
+    fn protect(&mut self, protector: Option<Protector>) {
+        self.stack_protector = protector.unwrap_or_default();
+        self.protects_on_request = protector.is_some();
     }
 
     /// Applies `-ffast-math` or `-fno-fast-math`, with the options that it implies.
@@ -150,6 +175,8 @@ impl FunctionOptions {
         codegen.no_tail_calls |= self.no_tail_calls;
         codegen.no_jump_tables |= self.no_jump_tables;
         codegen.null_is_valid |= self.null_is_valid;
+        codegen.probes_stack |= self.probes_stack;
+        codegen.stack_protector = codegen.stack_protector.max(self.stack_protector);
         if self.accesses_float_environment {
             codegen.float_environment = FloatEnvironment::Accessed;
         } else if self.no_trapping_math && codegen.float_environment == FloatEnvironment::Trapping {
@@ -158,6 +185,32 @@ impl FunctionOptions {
         function.align = function.align.max(self.align);
         if self.inlines_only_on_request && function.inlining == Inlining::Default {
             function.inlining = Inlining::Never;
+        }
+    }
+}
+
+/// Declares what a canary takes, if a function may come to have one. A pass cannot add a symbol.
+pub fn declare_protector(module: &mut Module) {
+    let is_protected = |function: &Function| function.codegen.stack_protector != Protector::Off;
+    if !module.functions.iter().any(is_protected) {
+        return;
+    }
+    let guard = (
+        Protector::GUARD,
+        Definition::ExternalData { size: 8, align: 8 },
+    );
+    for (name, definition) in [guard, (Protector::FAILURE, Definition::ExternalFunction)] {
+        let globals = &mut module.globals;
+        match globals.find(name) {
+            // No pass may take it for unused before the checks that name it are there.
+            Some(own) => {
+                globals.symbols[own].used |= globals.symbols[own].linkage == Linkage::Internal
+            }
+            None => {
+                _ = globals
+                    .symbols
+                    .push(Global::new(name, definition, Linkage::External))
+            }
         }
     }
 }

@@ -42,6 +42,16 @@ pub struct Options {
     pub whole_program: bool,
     /// `-march=`: the optional parts of the instruction set.
     pub extensions: IsaExtensions,
+    /// All that `-march=` names or implies, for their macros.
+    pub isa_versions: IsaVersions,
+    /// `-mabi=lp64`
+    pub soft_float_abi: bool,
+    /// `--param=ssp-buffer-size=`: the shortest array of characters that `-fstack-protector` guards.
+    pub protected_buffer_size: Option<u64>,
+    /// `-fexceptions`: the stack may be unwound through any call.
+    pub exceptions: bool,
+    /// `-g`: fill in [`vouch_ir::Module::debug`], and say where each function keeps its variables.
+    pub describes_variables: bool,
     /// `-mno-strict-align`
     pub misaligned_access: bool,
     /// The options that an attribute or a pragma can change for one function.
@@ -68,9 +78,9 @@ pub struct Options {
     /// Say in the code what the source [promises](vouch_ir::Promise), for comparing it with a
     /// rewrite.
     pub records_promises: bool,
-    /// Keep all that is static, at file scope and not `inline`, where a debugger or assembly may
-    /// look for it.
-    pub keep_statics: bool,
+    /// Keep in memory, where a debugger or assembly may look for them, each local and all that is
+    /// static, at file scope and not `inline`.
+    pub keeps_variables: bool,
     /// `-w` or `-Werror`.
     pub warnings: Warnings,
     /// The flags that name a warning, in order.
@@ -83,6 +93,23 @@ pub struct Options {
     pub preprocessed: bool,
     /// Seconds since 1970, for `__DATE__` and `__TIME__`, which are in UTC.
     pub timestamp: u64,
+}
+
+/// The name of each extension of an ISA, with its major and minor version. The default is RV64GC's.
+#[derive(Clone, Debug)]
+pub struct IsaVersions(pub Vec<(String, (u32, u32))>);
+
+impl Default for IsaVersions {
+    fn default() -> IsaVersions {
+        let names = ["i", "m", "a", "f", "d", "c", "zicsr", "zifencei"].map(String::from);
+        let minors = [1, 0, 1, 2, 2, 0, 0, 0];
+        IsaVersions(
+            names
+                .into_iter()
+                .zip(minors.map(|minor| (2, minor)))
+                .collect(),
+        )
+    }
 }
 
 /// What the code may be linked into.
@@ -155,7 +182,13 @@ impl Options {
         globals.pic |= self.position == Position::Library;
         globals.fixed_address |= self.position == Position::Fixed && !globals.pic;
         globals.misaligned_access |= self.misaligned_access;
-        globals.extensions = self.extensions;
+        let extensions = &mut globals.extensions;
+        extensions.compressed = self.extensions.compressed;
+        extensions.float &= self.extensions.float;
+        extensions.zba |= self.extensions.zba;
+        extensions.zbb |= self.extensions.zbb;
+        extensions.zbs |= self.extensions.zbs;
+        globals.soft_float_abi |= self.soft_float_abi;
         for global in globals.symbols.values_mut() {
             global.no_plt |= self.no_plt
                 && matches!(

@@ -186,6 +186,7 @@ impl SourceMap {
             return Loc::default();
         };
         Loc {
+            point: Default::default(),
             file,
             line: presumed.line,
             column: u16::try_from(presumed.offset + 1).unwrap_or(u16::MAX),
@@ -204,6 +205,7 @@ impl SourceMap {
         };
         let (line, _) = inclusion.text.line_of(position - inclusion.base);
         Loc {
+            point: Default::default(),
             file,
             line,
             ..self.loc(span)

@@ -8,12 +8,12 @@
 //! designators and the members of a struct that is only a value.
 
 use crate::ast::BinaryOp;
-use crate::types::{BitRange, Ty, Types};
+use crate::types::{BitRange, Ty, TypeId, Types};
 use crate::{FunctionOptions, Name, Span};
 use rustc_hash::FxHashMap;
 use vouch_ir::{
     AtomicOp, Chunk, EntityRef, Forbidden, InlineAsm, Inlining, PrimaryMap, Reg, Symbol, TlsModel,
-    Visibility, entity_impl,
+    UnaryOp, Visibility, entity_impl,
 };
 
 macro_rules! ids {
@@ -30,7 +30,8 @@ ids!(
     LabelId,
     CleanupScopeId,
     InitId,
-    BlockId
+    BlockId,
+    ScopeId
 );
 
 /// An object smaller than this is not worth the lifetime markers that would let it share stack
@@ -57,6 +58,37 @@ pub struct Program {
     /// What the declarations of parameters promise, where any does.
     pub parameter_promises: FxHashMap<LocalId, Promises>,
     pub asm: Vec<String>,
+    /// Some code asks for the size of an object, so lowering notes where pointers come from.
+    pub queries_sizes: bool,
+    /// Each function's own, and those of its blocks that declare something.
+    pub scopes: PrimaryMap<ScopeId, Scope>,
+    /// It is filled in only for a debugger.
+    pub spellings: Spellings,
+}
+
+/// The variables that a function or a block declares.
+#[derive(Default)]
+pub struct Scope {
+    /// None for a function's own, which has its parameters too.
+    pub parent: Option<ScopeId>,
+    pub locals: Vec<LocalId>,
+    pub statics: Vec<GlobalId>,
+}
+
+/// A typedef name, and the type that it stands for.
+pub type Typedef = (Name, Ty);
+
+/// The typedef names that declarations are written with, which types do not keep.
+#[derive(Default)]
+pub struct Spellings {
+    pub locals: FxHashMap<LocalId, Typedef>,
+    pub globals: FxHashMap<GlobalId, Typedef>,
+    /// By the record and the member's name.
+    pub members: FxHashMap<(TypeId, Name), Typedef>,
+    pub typedefs: FxHashMap<Typedef, Typedef>,
+    /// Types that a debugger should know though no variable has them: those named in functions, and
+    /// the program's own enumerations.
+    pub mentioned: Vec<(Ty, Option<Typedef>)>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -166,10 +198,34 @@ pub enum Intrinsic {
     /// `pointer, pointer to expected, desired`: whether it stored. If not, it updates what is
     /// expected.
     CompareExchange,
+    /// `value`: an operation of Zbb.
+    Bits(UnaryOp),
+    /// `pointer`, which has no effects.
+    ObjectSize(SizeQuery),
+}
+
+/// What `__builtin_object_size` or its dynamic twin is asked.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct SizeQuery {
+    /// It counts to the end of the nearest member, and not of the whole object.
+    pub is_of_member: bool,
+    /// In doubt it errs low, and otherwise high.
+    pub is_minimum: bool,
+    /// The answer may be computed at run time.
+    pub is_dynamic: bool,
+}
+
+impl SizeQuery {
+    /// The answer where nothing is known.
+    pub fn unknown(self) -> i64 {
+        if self.is_minimum { 0 } else { -1 }
+    }
 }
 
 pub struct Local {
     pub name: Option<Name>,
+    /// That of its name.
+    pub span: Span,
     pub ty: Ty,
     pub align: u64,
     /// Whether its slot gets lifetime markers at its declaration and its block's exits. That needs
@@ -184,6 +240,8 @@ pub struct Local {
 pub struct Global {
     /// What the linker sees. Assembler names let several globals share one.
     pub link_name: String,
+    /// What the source calls it.
+    pub name: Option<Name>,
     pub ty: Ty,
     pub span: Span,
     pub definition: Definition,
@@ -224,6 +282,35 @@ pub struct SymbolAttributes {
     pub optimize: Vec<String>,
     pub forbidden: Option<Box<Forbidden>>,
     pub promises: Promises,
+    /// The positions, from 0, of the arguments whose product is the size of what it returns.
+    pub allocation_size: Vec<usize>,
+    /// `stack_protect`, or `no_stack_protector` if it is false.
+    pub is_protected: Option<bool>,
+    /// `nothrow`
+    pub never_throws: bool,
+    pub advice: Advice,
+}
+
+/// What attributes say only for the sake of warnings.
+#[derive(Clone, Default)]
+pub struct Advice {
+    pub may_be_unused: bool,
+    pub result_must_be_used: bool,
+    /// With the attribute's message, which may be empty.
+    pub deprecated: Option<String>,
+    pub format: Option<Format>,
+    /// The position, from 0, of a format that it returns translated.
+    pub format_argument: Option<usize>,
+}
+
+/// The attribute `format`. Positions count from 0.
+#[derive(Clone, Copy)]
+pub struct Format {
+    /// It is read as `scanf` reads one, and not as `printf` does.
+    pub scans: bool,
+    pub position: usize,
+    /// That of the first argument to check. There is none if they come as a `va_list`.
+    pub first_argument: Option<usize>,
 }
 
 /// What attributes let other compilers take for granted. It is read only when promises are
@@ -273,6 +360,7 @@ impl Global {
     pub fn external(link_name: String, ty: Ty, span: Span) -> Global {
         Global {
             link_name,
+            name: None,
             ty,
             span,
             definition: Definition::None,
@@ -343,6 +431,7 @@ pub struct FunctionBody {
     pub result: Ty,
     pub variadic: bool,
     pub options: FunctionOptions,
+    pub scope: ScopeId,
     pub stmts: Vec<Stmt>,
     /// The address of each is its index here, plus one.
     pub address_labels: Vec<LabelId>,
@@ -386,11 +475,15 @@ pub struct ValueBlock {
     /// Where the value is computed, and where it is used.
     pub inner: CleanupScopeId,
     pub outer: CleanupScopeId,
+    /// Whose variables the value sees.
+    pub scope: Option<ScopeId>,
 }
 
 pub struct Stmt {
     pub kind: StmtKind,
     pub span: Span,
+    /// Whose variables it sees. There is none outside a function.
+    pub scope: Option<ScopeId>,
 }
 
 pub enum StmtKind {
@@ -399,6 +492,8 @@ pub enum StmtKind {
     /// Makes a variable-length array of this many bytes.
     Allocate(LocalId, ExprId),
     Initialize(LocalId, InitId),
+    /// Gives each byte of the local this value. It has so many.
+    Fill(LocalId, u8, ExprId),
     /// A block in which these locals live from wherever it is entered to wherever it is left.
     Scope {
         locals: Vec<LocalId>,
@@ -485,6 +580,9 @@ impl Program {
             objects: Vec::new(),
             parameter_promises: FxHashMap::default(),
             asm: Vec::new(),
+            queries_sizes: false,
+            scopes: PrimaryMap::new(),
+            spellings: Spellings::default(),
         }
     }
 
@@ -546,6 +644,38 @@ impl Program {
                 _ => return None,
             }
         }
+    }
+
+    /// The size of the member that the place is, if that bounds a pointer to it. As in gcc, an array
+    /// that ends a struct behind a pointer may go on past its end.
+    pub fn member_size(&self, place: ExprId) -> Option<u64> {
+        let Expr {
+            kind: ExprKind::Member { .. },
+            ty,
+            ..
+        } = self.exprs[place]
+        else {
+            return None;
+        };
+        let mut whole = place;
+        let mut is_last = true;
+        while let ExprKind::Member { base, offset, .. } = self.exprs[whole].kind {
+            let fields = &self.types.body(self.exprs[base].ty)?.fields;
+            is_last &= fields.iter().all(|field| field.offset <= offset);
+            whole = base;
+        }
+        let may_go_on = self.types.is_array(ty)
+            && is_last
+            && matches!(self.exprs[whole].kind, ExprKind::Deref(_));
+        (self.types.is_complete(ty) && !may_go_on).then(|| self.types.size(ty))
+    }
+
+    /// The function's own scope, and then those of its blocks.
+    pub fn scopes_of(&self, body: &FunctionBody) -> impl Iterator<Item = (ScopeId, &Scope)> {
+        let own = body.scope;
+        let later = (own.index()..self.scopes.len())
+            .map(|index| (ScopeId::new(index), &self.scopes[ScopeId::new(index)]));
+        later.take_while(move |(id, scope)| *id == own || scope.parent.is_some())
     }
 
     pub fn encloses(&self, outer: CleanupScopeId, mut inner: CleanupScopeId) -> bool {

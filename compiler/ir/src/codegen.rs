@@ -1,5 +1,6 @@
 //! What the command line, an attribute or a pragma asks of one function's code.
 
+use crate::Protector;
 use strum::{Display, EnumString};
 
 /// A function's code generation options. The default is gcc's when it optimises.
@@ -17,6 +18,10 @@ pub struct Codegen {
     pub no_jump_tables: bool,
     /// A symbol may lie at address 0.
     pub null_is_valid: bool,
+    /// `sp` never passes over a guard page without an access to it.
+    pub probes_stack: bool,
+    /// When the function must check a canary before it returns.
+    pub stack_protector: Protector,
 }
 
 /// How much of the floating-point flags and rounding mode is behaviour, from least to most. It
@@ -37,21 +42,24 @@ pub enum FloatEnvironment {
 }
 
 impl Codegen {
-    /// Whether code that was written for `other` keeps its meaning in a function with these
-    /// settings.
+    /// Whether code that was written for `other` keeps its meaning, and its hardening, in a
+    /// function with these settings.
     pub fn subsumes(self, other: Codegen) -> bool {
         self.float_environment >= other.float_environment
             && self.null_is_valid >= other.null_is_valid
+            && self.probes_stack >= other.probes_stack
+            && self.stack_protector >= other.stack_protector
     }
 
     /// The switches, each with its marker in the text form.
-    pub(crate) fn switches(&mut self) -> [(&'static str, &mut bool); 5] {
+    pub(crate) fn switches(&mut self) -> [(&'static str, &mut bool); 6] {
         [
             ("unoptimised", &mut self.unoptimised),
             ("frame_pointer", &mut self.frame_pointer),
             ("no_tail_calls", &mut self.no_tail_calls),
             ("no_jump_tables", &mut self.no_jump_tables),
             ("null_is_valid", &mut self.null_is_valid),
+            ("probes_stack", &mut self.probes_stack),
         ]
     }
 }

@@ -25,6 +25,7 @@ impl Function {
             && self.frame == other.frame
             && self.align == other.align
             && self.codegen == other.codegen
+            && self.canaries().eq(other.canaries())
             && frame_slots.all(|&(slot, _)| self.same_slot(other, slot))
             && self.params.iter().all(|&var| self.same_var(other, var))
             && self.layout.iter().all(same_block)
@@ -56,10 +57,14 @@ impl Function {
             }
     }
 
-    /// Whether both functions give the slot the same size and alignment.
+    /// Whether both functions give the slot the same size, alignment and kind.
     pub fn same_slot(&self, other: &Function, slot: Slot) -> bool {
-        let shape =
-            |function: &Function| function.slots.get(slot).map(|data| (data.size, data.align));
+        let shape = |function: &Function| {
+            function
+                .slots
+                .get(slot)
+                .map(|data| (data.size, data.align, data.kind))
+        };
         shape(self) == shape(other)
     }
 

@@ -1,6 +1,6 @@
 //! What a pass is told besides its function: the module's symbols, the goal and the machine.
 
-use crate::{Globals, IMMEDIATE_RANGE, Reg, RegSet};
+use crate::{Globals, IMMEDIATE_RANGE, IsaExtensions, Reg, RegSet};
 use std::collections::BTreeSet;
 use std::sync::{Mutex, PoisonError};
 
@@ -66,34 +66,20 @@ pub enum Goal {
     Speed,
 }
 
-/// The optional extensions of RV64IMAFD that a machine has. The default is RV64GC.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct IsaExtensions {
-    /// C: two-byte encodings of the common instructions.
-    pub compressed: bool,
-    /// Zifencei: the `fence.i` instruction, which only inline assembly uses.
-    pub zifencei: bool,
-}
-
-impl Default for IsaExtensions {
-    fn default() -> IsaExtensions {
-        IsaExtensions {
-            compressed: true,
-            zifencei: true,
-        }
-    }
-}
-
 /// What the passes may know of the machine.
 ///
-/// It only steers their choices. What a function means does not depend on it, so the validator
-/// and the interpreter never see it.
+/// It only steers their choices. The verifier checks against the module itself that the machine has
+/// what they chose.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Target {
     /// The optional instructions that it has.
     pub extensions: IsaExtensions,
     /// A load or a store may be made whole at any alignment.
     pub misaligned_access: bool,
+    /// The ABI is LP64.
+    pub soft_float_abi: bool,
+    /// It is never allocated, so it can carry a word while `t6` holds an address.
+    pub spare: Reg,
     /// The registers that `regalloc` may give to variables.
     pub allocatable: RegSet,
     /// The least constant that an arithmetic instruction, or the offset of an access, can hold.
@@ -105,13 +91,21 @@ pub struct Target {
 impl Target {
     /// The machine that a module with these globals is compiled for.
     pub fn of(globals: &Globals) -> Target {
-        let kept_back = RegSet::RESERVED
+        let spare = if globals.extensions.float {
+            Reg::FLOAT_SCRATCH
+        } else {
+            Reg::SECOND_SCRATCH
+        };
+        let kept_back = globals
+            .unusable_registers()
             .with(Reg::SP)
             .with(Reg::SCRATCH)
-            .with(Reg::FLOAT_SCRATCH);
+            .with(spare);
         Target {
             extensions: globals.extensions,
             misaligned_access: globals.misaligned_access,
+            soft_float_abi: globals.soft_float_abi,
+            spare,
             allocatable: RegSet::ALL.minus(kept_back),
             min_immediate: *IMMEDIATE_RANGE.start(),
             max_immediate: *IMMEDIATE_RANGE.end(),

@@ -9,8 +9,8 @@
 
 use crate::{
     AsmRef, AtomicTemporaries, Block, Codegen, EntityRef, FloatEnvironment, InlineAsm, Inst, Loc,
-    Op, Operand, Part, Pool, PrimaryMap, Reg, RegSet, SigRef, Signature, Slot, StackOp, Symbol,
-    Type, UnaryOp, Var, entity_impl,
+    Op, Operand, Part, Pool, PrimaryMap, Reg, RegSet, SigRef, Signature, Slot, SlotKind, StackOp,
+    Symbol, Type, UnaryOp, Var, entity_impl,
 };
 use std::sync::Arc;
 use strum::{Display, EnumString};
@@ -58,6 +58,8 @@ pub struct Function {
     pub codegen: Codegen,
     /// Where the source defines it.
     pub loc: Loc,
+    /// Where its source's variables are, under `-g`. The text form leaves it out.
+    pub bindings: Option<Arc<crate::debug::Bindings>>,
 }
 
 /// How far the back end has lowered a function. Stages compare in the order that they are reached.
@@ -147,6 +149,11 @@ pub struct SlotData {
     /// At most 16, as the stack is. For more, the front end takes a larger slot and rounds the
     /// address.
     pub align: u8,
+    /// What it is to the stack protector.
+    pub kind: SlotKind,
+    /// The passes leave it in memory, where a debugger can read and change it. That is no part of
+    /// the function's meaning.
+    pub pinned: bool,
     /// What the text form calls it.
     pub name: Option<NameRef>,
 }
@@ -165,6 +172,12 @@ pub struct Frame {
     /// Where `s0` points, from `sp` at entry, in a function that [keeps a frame
     /// pointer](Function::keeps_frame_pointer).
     pub pointer: i64,
+}
+
+impl Frame {
+    /// Code that [probes the stack](Codegen::probes_stack) leaves no more than this untouched at
+    /// the bottom of a frame. A caller's and a callee's together are then within a guard page.
+    pub const PROBE_INTERVAL: u64 = 2048;
 }
 
 /// An index into [`Function::names`].
@@ -209,6 +222,7 @@ impl Function {
             align: None,
             codegen: Codegen::default(),
             loc: Loc::default(),
+            bindings: None,
         }
     }
 
@@ -315,6 +329,12 @@ impl Function {
         self.codegen.frame_pointer || self.insts().any(uses_stack)
     }
 
+    /// Whether its expansion must open by probing the whole of its frame.
+    pub fn needs_frame_probe(&self) -> bool {
+        let is_large = |frame: &Frame| frame.size > Frame::PROBE_INTERVAL;
+        self.codegen.probes_stack && self.frame.as_ref().is_some_and(is_large)
+    }
+
     /// Whether it is a call that may return again later, as `setjmp` does.
     pub fn returns_twice(&self, inst: &Inst) -> bool {
         matches!(inst.op, Op::Call(signature) if self.signatures[signature].returns_twice)
@@ -393,6 +413,9 @@ impl Function {
                 AtomicTemporaries::REGISTERS.clobbered(ty)
             }
             Op::JumpTable => SCRATCH.with(Reg::SECOND_SCRATCH),
+            Op::Stack(StackOp::Allocate) if self.codegen.probes_stack => {
+                SCRATCH.with(Reg::SECOND_SCRATCH)
+            }
             // A jump beyond 1 MiB goes through the scratch register.
             Op::Stack(StackOp::Allocate) | Op::Jump | Op::RvBranch(_) => SCRATCH,
             Op::Copy if matches!(args, [Operand::Const(Type::F64, _)]) => SCRATCH,

@@ -74,6 +74,7 @@
 #![deny(missing_docs)]
 
 pub mod cfg;
+pub mod debug;
 pub mod dot;
 pub mod text;
 pub mod verify;
@@ -84,12 +85,15 @@ mod comparison;
 mod context;
 mod declared;
 mod function;
+mod helper;
 mod inst;
+mod isa;
 mod link_name;
 mod module;
 mod op;
 mod operand;
 mod part;
+mod protector;
 mod register;
 mod rv;
 mod signature;
@@ -98,7 +102,7 @@ mod witness;
 
 pub use asm::{AsmPiece, Constraint, InlineAsm};
 pub use codegen::{Codegen, FloatEnvironment};
-pub use context::{Context, Goal, IsaExtensions, RuleLog, Target};
+pub use context::{Context, Goal, RuleLog, Target};
 pub use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap, entity_impl};
 pub use declared::{
     CallEffect, Declared, Forbidden, Member, Passed, Prototype, Shape, SourceType, TypeRef,
@@ -106,17 +110,20 @@ pub use declared::{
 pub use function::{
     BlockData, Frame, Function, Home, Inlining, Name, NameRef, SlotData, Stage, VarData,
 };
+pub use helper::Helper;
 pub use inst::{Inst, Pool};
+pub use isa::IsaExtensions;
 pub use module::{
     Bodies, Chunk, Data, Definition, Global, Globals, Hook, Linkage, Module, TlsModel, Visibility,
 };
 pub use op::{Access, AsmRef, AtomicOp, BinaryOp, Cond, Op, Promise, SigRef, StackOp, UnaryOp};
 pub use operand::{Block, Loc, Operand, Slot, Symbol, Type, Var};
 pub use part::{Accesses, Anchor, Part};
+pub use protector::{Protector, SlotKind};
 pub use register::{Reg, RegSet};
 pub use rv::{
-    AtomicTemporaries, Helper, IMMEDIATE_RANGE, ImmediateForm, Opcode, RegisterClasses, RvCond,
-    RvLoad, RvOp, RvStore,
+    AtomicTemporaries, IMMEDIATE_RANGE, ImmediateForm, Opcode, RegisterClasses, RvCond, RvLoad,
+    RvOp, RvStore,
 };
 pub use signature::{AbiAssigner, AbiLocation, AbiValue, Extension, Signature};
 pub use trail::{InstId, OperandIndex, Origin, Trail, Transfer};

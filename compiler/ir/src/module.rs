@@ -20,6 +20,8 @@ pub struct Module {
     pub destructors: Vec<Hook>,
     /// The C declarations of its symbols, for reports.
     pub declared: Declared,
+    /// What `-g` says of the source. The text form leaves it out.
+    pub debug: Option<crate::debug::SourceInfo>,
 }
 
 /// All that a pass or a proof may know beyond its function. Function passes leave it as it is.
@@ -35,8 +37,11 @@ pub struct Globals {
     pub fixed_address: bool,
     /// Machine code may access memory at any alignment, as `-mno-strict-align` allows.
     pub misaligned_access: bool,
-    /// What `-march` says that the machine has. The text form does not record it.
+    /// What `-march` says that the machine has. The text form records all of it but C.
     pub extensions: crate::IsaExtensions,
+    /// The ABI is LP64, which passes a float as its bits, so no signature has one. It is set
+    /// wherever the machine has no floats.
+    pub soft_float_abi: bool,
 }
 
 /// The module's functions as they all stood at one point of the pipeline.

@@ -309,6 +309,9 @@ impl BinaryOp {
 }
 
 /// A conversion, or an operation on one value. The types come from the operand and the result.
+///
+/// Where the machine has no floats, libgcc converts any NaN as is said here of an `f128`. That
+/// agrees with the hardware on the canonical NaN, and no proof there knows the result on another.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString, EnumIter)]
 #[strum(serialize_all = "lowercase")]
 pub enum UnaryOp {
@@ -347,6 +350,15 @@ pub enum UnaryOp {
     LowHalf,
     /// The high 64 bits of an `f128`, as an `i64`.
     HighHalf,
+    /// How many bits of an `i32` or an `i64` are set. Like the next three it needs Zbb, and gives
+    /// the type that it takes.
+    CountOnes,
+    /// How many zeros lie above the highest one. Of 0 it is the width.
+    LeadingZeros,
+    /// How many zeros lie below the lowest one. Of 0 it is the width.
+    TrailingZeros,
+    /// The bytes of an `i16`, an `i32` or an `i64`, in the opposite order.
+    SwapBytes,
 }
 
 /// The condition of a comparison. There is no "greater": swap the operands.

@@ -170,4 +170,6 @@ pub struct Loc {
     pub column: u16,
     /// Counted from 1. Line 0 means that there is no location.
     pub line: u32,
+    /// What a debugger sees there. The text form leaves it out.
+    pub point: crate::debug::Point,
 }

@@ -103,6 +103,8 @@ impl RegSet {
     pub const EMPTY: RegSet = RegSet(0);
     /// Every register of both classes, reserved ones included.
     pub const ALL: RegSet = RegSet(u64::MAX);
+    /// `f0` to `f31`.
+    pub const FLOAT: RegSet = RegSet(u64::MAX << 32);
     /// `zero`, `gp` and `tp`, which no instruction names. The constant 0 stands for `zero`.
     pub const RESERVED: RegSet = RegSet(0b1_1001);
     /// `s0` to `s11` and `fs0` to `fs11`.

@@ -1,20 +1,20 @@
-//! The table of RV64GC opcodes.
+//! The table of opcodes: those of RV64GC, and of Zba, Zbb and Zbs.
 //!
 //! Each opcode means what the ISA manual says. The table holds what the compiler needs to know in
 //! order to choose, check and print an instruction. It does not say what one computes: the
 //! interpreter and the validator each have their own semantics.
 //!
-//! Some of the table is trusted: the register classes, `raises_flags` and the clobbered registers
-//! are part of the IR's contract. Only the compiler acts on the other properties, so a mistake there
+//! Some of the table is trusted: the register classes, `raises_flags`, the extensions and the
+//! clobbered registers are part of the IR's contract. Only the compiler acts on the other properties, so a mistake there
 //! can cost a proof but cannot make one.
 //!
 //! After `isel` every variable is `i64` or `f64`, the whole of a register, and addresses are plain
 //! integers: any of them may access any escaped object. A slot is escaped if it is named anywhere
 //! but as the base of a load or store.
 
-use crate::{AbiValue, AtomicOp, Extension, Reg, RegSet, Signature, Type};
+use crate::{AtomicOp, Reg, RegSet, Type};
 use std::ops::RangeInclusive;
-use strum::{Display, EnumIter, EnumString, IntoStaticStr};
+use strum::{Display, EnumIter, EnumString};
 
 /// The signed 12-bit constants that an I-type or S-type instruction can encode.
 pub const IMMEDIATE_RANGE: RangeInclusive<i64> = -2048..=2047;
@@ -43,6 +43,14 @@ pub struct Opcode {
     pub raises_flags: bool,
     /// It rounds towards zero whatever the current rounding mode is.
     pub rounds_to_zero: bool,
+    /// It has only its immediate form.
+    pub needs_immediate: bool,
+    /// It is part of Zba.
+    pub zba: bool,
+    /// It is part of Zbb.
+    pub zbb: bool,
+    /// It is part of Zbs.
+    pub zbs: bool,
 }
 
 /// The class of a result and those of the arguments: `i64` for an integer register, and `f64` for
@@ -60,6 +68,7 @@ pub struct ImmediateForm {
 
 // Each is named for the result's class and then the arguments'.
 const X_XX: RegisterClasses = (Type::I64, &[Type::I64, Type::I64]);
+const X_X: RegisterClasses = (Type::I64, &[Type::I64]);
 const X_FF: RegisterClasses = (Type::I64, &[Type::F64, Type::F64]);
 const F_FF: RegisterClasses = (Type::F64, &[Type::F64, Type::F64]);
 const X_F: RegisterClasses = (Type::I64, &[Type::F64]);
@@ -88,6 +97,10 @@ const BLANK: Opcode = Opcode {
     gives_bit: false,
     raises_flags: false,
     rounds_to_zero: false,
+    needs_immediate: false,
+    zba: false,
+    zbb: false,
+    zbs: false,
 };
 
 /// Defines [`RvOp`] and its rows together, so that neither can lack an entry.
@@ -183,6 +196,40 @@ opcodes! {
     FmvXD   = "fmv.x.d",   X_F,  None,                [];
     FmvWX   = "fmv.w.x",   F_X,  None,                [reads_words];
     FmvDX   = "fmv.d.x",   F_X,  None,                [];
+
+    AddUw    = "add.uw",    X_XX, None,                  [zba];
+    Sh1add   = "sh1add",    X_XX, None,                  [zba];
+    Sh2add   = "sh2add",    X_XX, None,                  [zba];
+    Sh3add   = "sh3add",    X_XX, None,                  [zba];
+    Sh1addUw = "sh1add.uw", X_XX, None,                  [zba];
+    Sh2addUw = "sh2add.uw", X_XX, None,                  [zba];
+    Sh3addUw = "sh3add.uw", X_XX, None,                  [zba];
+    SllUw    = "slli.uw",   X_XX, amount("slli.uw", 63), [zba, shifts, reads_words, needs_immediate];
+    Andn     = "andn",      X_XX, None,                  [zbb];
+    Orn      = "orn",       X_XX, None,                  [zbb];
+    Xnor     = "xnor",      X_XX, None,                  [zbb, commutes];
+    Min      = "min",       X_XX, None,                  [zbb, commutes];
+    Minu     = "minu",      X_XX, None,                  [zbb, commutes];
+    Max      = "max",       X_XX, None,                  [zbb, commutes];
+    Maxu     = "maxu",      X_XX, None,                  [zbb, commutes];
+    Rol      = "rol",       X_XX, None,                  [zbb, shifts];
+    Ror      = "ror",       X_XX, amount("rori", 63),    [zbb, shifts];
+    Rolw     = "rolw",      X_XX, None,                  [zbb, shifts, reads_words, gives_word];
+    Rorw     = "rorw",      X_XX, amount("roriw", 31),   [zbb, shifts, reads_words, gives_word];
+    Clz      = "clz",       X_X,  None,                  [zbb];
+    Ctz      = "ctz",       X_X,  None,                  [zbb];
+    Cpop     = "cpop",      X_X,  None,                  [zbb];
+    Clzw     = "clzw",      X_X,  None,                  [zbb, reads_words, gives_word];
+    Ctzw     = "ctzw",      X_X,  None,                  [zbb, reads_words, gives_word];
+    Cpopw    = "cpopw",     X_X,  None,                  [zbb, reads_words, gives_word];
+    SextB    = "sext.b",    X_X,  None,                  [zbb, reads_words, gives_word];
+    SextH    = "sext.h",    X_X,  None,                  [zbb, reads_words, gives_word];
+    ZextH    = "zext.h",    X_X,  None,                  [zbb, reads_words, gives_word];
+    Rev8     = "rev8",      X_X,  None,                  [zbb];
+    Bclr     = "bclr",      X_XX, amount("bclri", 63),   [zbs, shifts];
+    Bext     = "bext",      X_XX, amount("bexti", 63),   [zbs, shifts, gives_bit];
+    Binv     = "binv",      X_XX, amount("binvi", 63),   [zbs, shifts];
+    Bset     = "bset",      X_XX, amount("bseti", 63),   [zbs, shifts];
 }
 
 impl RvOp {
@@ -338,99 +385,5 @@ impl AtomicTemporaries {
         ];
         let field = field.into_iter().filter(|_| ty.bytes() < 4);
         field.chain(self.scratch).collect()
-    }
-}
-
-/// A routine of the C library or of libgcc that stands for an opcode. The validator trusts each to
-/// do what is said here.
-///
-/// Each is called by the ABI's rules, with an `f128` as its low and high halves.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString, EnumIter, IntoStaticStr)]
-#[rustfmt::skip]
-pub enum Helper {
-    /// As [`crate::Op::MemCopy`], with no result.
-    #[strum(serialize = "memcpy")] MemCopy,
-    /// As [`crate::Op::MemSet`], with no result.
-    #[strum(serialize = "memset")] MemSet,
-    /// `p = symbol`: the address of a thread-local symbol. The argument stays a symbol, with offset
-    /// 0, at every stage. If the symbol has an [accessor](crate::Global::accessor), that is called
-    /// instead.
-    #[strum(serialize = "__tls_get_addr")] TlsAddress,
-    /// `a + b`
-    #[strum(serialize = "__addtf3")] AddF128,
-    /// `a - b`
-    #[strum(serialize = "__subtf3")] SubF128,
-    /// `a * b`
-    #[strum(serialize = "__multf3")] MulF128,
-    /// `a / b`
-    #[strum(serialize = "__divtf3")] DivF128,
-    /// 0 if equal, else 1.
-    #[strum(serialize = "__eqtf2")] EqF128,
-    /// -1 if less, 0 if equal, 1 if greater and 2 if unordered.
-    #[strum(serialize = "__letf2")] OrderF128,
-    /// Converts `f32` to `f128`.
-    #[strum(serialize = "__extendsftf2")] F32ToF128,
-    /// Converts `f64` to `f128`.
-    #[strum(serialize = "__extenddftf2")] F64ToF128,
-    /// Converts `f128` to `f32`.
-    #[strum(serialize = "__trunctfsf2")] F128ToF32,
-    /// Converts `f128` to `f64`.
-    #[strum(serialize = "__trunctfdf2")] F128ToF64,
-    /// Converts `i32` to `f128`.
-    #[strum(serialize = "__floatsitf")] I32ToF128,
-    /// Converts `u32` to `f128`.
-    #[strum(serialize = "__floatunsitf")] U32ToF128,
-    /// Converts `i64` to `f128`.
-    #[strum(serialize = "__floatditf")] I64ToF128,
-    /// Converts `u64` to `f128`.
-    #[strum(serialize = "__floatunditf")] U64ToF128,
-    /// Converts `f128` to `i32`.
-    #[strum(serialize = "__fixtfsi")] F128ToI32,
-    /// Converts `f128` to `u32`.
-    #[strum(serialize = "__fixunstfsi")] F128ToU32,
-    /// Converts `f128` to `i64`.
-    #[strum(serialize = "__fixtfdi")] F128ToI64,
-    /// Converts `f128` to `u64`.
-    #[strum(serialize = "__fixunstfdi")] F128ToU64,
-}
-
-impl Helper {
-    /// Whether it raises a floating-point exception flag on some operands. Converting an integer
-    /// never does, since an `f128` holds every 64-bit integer exactly.
-    pub const fn may_raise_flag(self) -> bool {
-        use Helper::*;
-        !matches!(
-            self,
-            MemCopy | MemSet | TlsAddress | I32ToF128 | U32ToF128 | I64ToF128 | U64ToF128
-        )
-    }
-
-    /// Its parameters and results, as the calling convention sees them.
-    pub fn signature(self) -> Signature {
-        use {Helper::*, Type::*};
-        let (results, params): (&[Type], &[Type]) = match self {
-            MemCopy => (&[], &[Ptr, Ptr, I64]),
-            MemSet => (&[], &[Ptr, I32, I64]),
-            TlsAddress => (&[Ptr], &[Ptr]),
-            AddF128 | SubF128 | MulF128 | DivF128 => (&[I64; 2], &[I64; 4]),
-            EqF128 | OrderF128 => (&[I32], &[I64; 4]),
-            F32ToF128 => (&[I64; 2], &[F32]),
-            F64ToF128 => (&[I64; 2], &[F64]),
-            F128ToF32 => (&[F32], &[I64; 2]),
-            F128ToF64 => (&[F64], &[I64; 2]),
-            I32ToF128 | U32ToF128 => (&[I64; 2], &[I32]),
-            I64ToF128 | U64ToF128 => (&[I64; 2], &[I64]),
-            F128ToI32 | F128ToU32 => (&[I32], &[I64; 2]),
-            F128ToI64 | F128ToU64 => (&[I64], &[I64; 2]),
-        };
-        let classify = |&ty: &Type| match ty {
-            I32 => AbiValue::new(ty, Extension::Sign),
-            _ => AbiValue::new(ty, Extension::None),
-        };
-        Signature {
-            params: params.iter().map(classify).collect(),
-            results: results.iter().map(classify).collect(),
-            ..Signature::default()
-        }
     }
 }

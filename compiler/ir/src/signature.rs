@@ -3,7 +3,7 @@
 //! This is the second half of the LP64D calling convention of the RISC-V ELF psABI. The front end
 //! has done the first, by splitting every C argument into scalars of at most 64 bits: `long double`
 //! and `__int128` are two `i64`, a small struct is its flattened fields or its words, and a large
-//! one is a pointer to a copy.
+//! one is a pointer to a copy. Under LP64 it has also made each float an integer.
 
 use crate::{Reg, Type};
 

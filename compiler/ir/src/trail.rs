@@ -33,6 +33,10 @@ pub struct Trail {
     pub transfers: Vec<Transfer>,
     /// In the order that they were made.
     pub origins: Vec<Origin>,
+    /// The instructions that have come to run in the place of another from elsewhere in the source.
+    pub merged: Vec<InstId>,
+    /// It keeps no origins.
+    is_brief: bool,
     /// By position in the pool, as are those of the arguments.
     result_labels: FxHashMap<usize, Operand>,
     arg_labels: FxHashMap<usize, Operand>,
@@ -136,6 +140,12 @@ impl Function {
                 .inst(inst.op, old.results(inst), old.args(inst), inst.loc);
         }
     }
+
+    /// The same, but without the [`Origin`]s, which a debugger has no use for.
+    pub fn start_brief_trail(&mut self) {
+        self.start_trail();
+        self.pool.trail.get_or_insert_default().is_brief = true;
+    }
 }
 
 /// The trail lies in the pool because it labels the operands there. If there is none, the methods
@@ -178,7 +188,7 @@ impl Pool {
 
     #[inline]
     fn record_heirs(&mut self, heirs: Range<InstId>, origin: &Inst) {
-        if let Some(trail) = &mut self.trail {
+        if let Some(trail) = self.trail.as_mut().filter(|trail| !trail.is_brief) {
             trail.origins.push(Origin {
                 heirs,
                 of: origin.id(),
@@ -207,7 +217,10 @@ impl Pool {
     /// Records that `kept` now also runs in the place of `dropped`, which has the same operands.
     #[inline]
     pub fn record_merge(&mut self, kept: &Inst, dropped: &Inst) {
-        if self.trail.is_some() {
+        if let Some(trail) = &mut self.trail {
+            trail
+                .merged
+                .extend((kept.loc != dropped.loc).then_some(kept.id()));
             self.record_origin(kept, dropped);
             for index in self.operand_indices(kept) {
                 if self.label(kept, index) != self.label(dropped, index) {

@@ -25,6 +25,9 @@ pub struct Witness {
     /// place: the first of each, made as large and as well aligned as any. Their lifetime markers
     /// go.
     pub overlays: Vec<Vec<Slot>>,
+    /// The new version has the canary that the old one [lacks](crate::Function::lacks_canary), so
+    /// the validator gives the old one its own.
+    pub adds_canary: bool,
 }
 
 /// A candidate invariant: something that may hold whenever the new version has just run the phis of

@@ -22,6 +22,7 @@
 #![deny(missing_docs)]
 
 pub mod analysis;
+pub mod debug;
 pub mod ipo;
 pub mod loops;
 pub mod memory;

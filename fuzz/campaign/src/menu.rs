@@ -50,6 +50,29 @@ const FLAGS: [&str; 16] = [
     "-mno-strict-align",
 ];
 
+/// Nor does any of these.
+const HARDENING_FLAGS: [&str; 5] = [
+    "-D_FORTIFY_SOURCE=3",
+    "-fstack-clash-protection",
+    "-fstack-protector-all",
+    "-fstack-protector-strong",
+    "-ftrivial-auto-var-init=zero",
+];
+
+/// The cores that qemu is by default.
+const TARGETS: [(u32, &[&str]); 4] = [
+    (60, &[]),
+    (30, &["-march=rv64gc_zba_zbb_zbs"]),
+    (5, &["-march=rv64gc_zbb"]),
+    (5, &["-march=rv64g"]),
+];
+
+/// No C library is installed for these, so they are for the programs that are only proved.
+const BARE_TARGETS: [(u32, &[&str]); 2] = [
+    (15, &["-march=rv64imac", "-mabi=lp64"]),
+    (5, &["-mabi=lp64"]),
+];
+
 /// The other ways in which our objects are made.
 const ENCODER_FLAGS: [&str; 2] = ["-fno-integrated-as", "-mno-relax"];
 
@@ -144,6 +167,8 @@ impl<'a> Menu<'a> {
         flags.extend(weighted(rng, &self.levels).map(Into::into));
         if self.varies_passes() {
             self.vary_passes(rng, &mut flags)?;
+            flags.extend(subset(rng, HARDENING_FLAGS.iter(), &[EACH_FLAG]));
+            flags.extend(self.target(rng, generator).iter().map(|&flag| flag.into()));
         }
         Ok(Recipe {
             seed,
@@ -152,6 +177,24 @@ impl<'a> Menu<'a> {
             features,
             flags,
         })
+    }
+
+    /// A user who names a core, a runner or a reference has chosen the target.
+    fn target(&self, rng: &mut Rng, generator: Generator) -> &'static [&'static str] {
+        let setup = &self.plan.setup;
+        let names_core = |flag: &String| {
+            ["-march", "-mabi", "-mcpu"]
+                .iter()
+                .any(|it| flag.starts_with(it))
+        };
+        let names_tool = setup.tools.runner.is_some() || setup.tools.reference.is_some();
+        if names_tool || setup.flags.iter().any(names_core) {
+            return &[];
+        }
+        let bare = BARE_TARGETS
+            .into_iter()
+            .filter(|_| generator == Generator::Edges);
+        weighted(rng, &Vec::from_iter(TARGETS.into_iter().chain(bare))).unwrap_or_default()
     }
 
     /// The user's own numbers for runs must keep their meaning.

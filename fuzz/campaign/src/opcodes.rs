@@ -5,7 +5,10 @@ use strum::IntoEnumIterator;
 use vouch_ir::{Module, Op, Operand, Part, RvCond, RvLoad, RvOp, RvStore};
 
 pub(crate) fn all() -> Vec<String> {
-    let forms = |op: RvOp| [op.to_string()].into_iter().chain(immediate_form(op));
+    let forms = |op: RvOp| {
+        let plain = (!op.info().needs_immediate).then(|| op.to_string());
+        plain.into_iter().chain(immediate_form(op))
+    };
     let mut names: Vec<String> = RvOp::iter().flat_map(forms).collect();
     names.extend(RvLoad::iter().map(|op| op.to_string()));
     names.extend(RvStore::iter().map(|op| op.to_string()));

@@ -64,7 +64,7 @@ impl Writer {
             _ => format!("return {}", self.operand(root, None)),
         };
         let source = format!(
-            "vouch_ir 1\nfunction @f(i64 %x, i64 %y) -> i64 selected ssa {{\nentry:\n{}{end}\n}}",
+            "vouch_ir 1\nextension zba\nextension zbb\nextension zbs\nfunction @f(i64 %x, i64 %y) -> i64 selected ssa {{\nentry:\n{}{end}\n}}",
             self.body
         );
         text::parse_module(source.as_bytes()).unwrap()

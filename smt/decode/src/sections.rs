@@ -31,10 +31,12 @@ impl Checker<'_> {
         // The linker makes compressed instructions if the object says that it may.
         let may_compress = self.module.globals.extensions.compressed || self.has_assembly_text;
         let allowed = if may_compress { elf::EF_RISCV_RVC.0 } else { 0 };
-        let is_lp64d =
-            self.elf.flags.0 & !allowed & !elf::EF_RISCV_TSO.0 == elf::EF_RISCV_FLOAT_ABI_DOUBLE.0;
+        let abi = match self.module.globals.soft_float_abi {
+            true => elf::EF_RISCV_FLOAT_ABI_SOFT.0,
+            false => elf::EF_RISCV_FLOAT_ABI_DOUBLE.0,
+        };
         require(
-            is_lp64d,
+            self.elf.flags.0 & !allowed & !elf::EF_RISCV_TSO.0 == abi,
             "its flags are not those of the machine and the ABI",
         )?;
         let mut notes = self

@@ -16,7 +16,7 @@ const EXPANSIONS: &str = "c.addi4spn addi 0 1 2; c.addi addi 0 0 1; c.addiw addi
 
 /// The mnemonic and the operands, with each number in decimal.
 fn words(text: &str) -> Vec<String> {
-    let text = text.split('#').next().unwrap();
+    let text = text.split(['#', '<']).next().unwrap();
     let words = text.split([' ', '\t', ',', '(', ')']);
     let in_decimal = |word: &str| match word.strip_prefix("0x") {
         Some(digits) => (u64::from_str_radix(digits, 16).unwrap() as i64).to_string(),
@@ -38,9 +38,20 @@ fn respelt(text: &str, address: i64) -> Vec<String> {
         };
         words = row.map(fill).collect();
     }
-    if words[0] == "jal" || words[0].starts_with('b') {
-        let target = words.last_mut().unwrap();
-        *target = (target.parse::<i64>().unwrap() - address).to_string();
+    if words[0] == "jal"
+        || ["beq", "bne", "blt", "bge"]
+            .iter()
+            .any(|it| words[0].starts_with(it))
+    {
+        let target = text
+            .split(" <")
+            .next()
+            .unwrap()
+            .rsplit([',', '\t'])
+            .next()
+            .unwrap();
+        let target = u64::from_str_radix(target.trim_start_matches("0x"), 16).unwrap() as i64;
+        *words.last_mut().unwrap() = (target - address).to_string();
     }
     for (injection, name) in [
         ("fsgnj.", "fmv."),
@@ -57,13 +68,17 @@ fn respelt(text: &str, address: i64) -> Vec<String> {
 
 /// Checks encodings that the decoder accepts, and gives their mnemonics.
 fn compare(encodings: &[Vec<u8>]) -> BTreeSet<String> {
-    let file = tempfile::NamedTempFile::new().unwrap();
-    std::fs::write(&file, encodings.concat()).unwrap();
-    let listing = Command::new("riscv64-linux-gnu-objdump")
-        .args("-D -b binary -m riscv:rv64 -M no-aliases --no-show-raw-insn".split(' '))
-        .arg(file.path())
+    // objdump takes its extensions from an object's attributes.
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("code"), encodings.concat()).unwrap();
+    let script = "riscv64-linux-gnu-as -march=rv64gc_zba_zbb_zbs -o a.o /dev/null &&
+        riscv64-linux-gnu-objcopy --update-section .text=code a.o &&
+        riscv64-linux-gnu-objdump -dz -M no-aliases --no-show-raw-insn a.o";
+    let listing = Command::new("sh")
+        .args(["-c", script])
+        .current_dir(&folder)
         .output()
-        .expect("ci/setup installs objdump");
+        .unwrap();
     let listing = String::from_utf8(listing.stdout).unwrap();
     let lines = Vec::from_iter(listing.lines().filter_map(|line| line.split_once(":\t")));
     assert_eq!(lines.len(), encodings.len());
@@ -101,5 +116,5 @@ fn on_a_million_encodings_of_32_bits() {
     let accepted = std::iter::repeat_with(&mut draw).filter(|bytes| decode(bytes).is_some());
     let mnemonics = compare(&Vec::from_iter(accepted.take(1_000_000)));
     // Each opcode of the IR in each of its forms, and each atomic with each ordering.
-    assert_eq!(mnemonics.len(), 166, "{mnemonics:?}");
+    assert_eq!(mnemonics.len(), 205, "{mnemonics:?}");
 }

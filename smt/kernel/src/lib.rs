@@ -91,7 +91,9 @@ pub use model::{
     Cell, Confinement, DirectAccess, Model, ModelParts, NEW, OLD, Piece, Privacy, PrivateSlot,
     SlotModel, direct_access,
 };
-pub use module::{Missed, missed_after_removal, with_callees, with_entered_calls, with_overlays};
+pub use module::{
+    Missed, missed_after_removal, with_callees, with_canary, with_entered_calls, with_overlays,
+};
 pub use proof::{
     Advice, Assertion, Conjunct, Edge, Edges, Invariant, Location, OwnSymbol, Proof, Proposal,
     State, Violation,

@@ -72,6 +72,11 @@ pub enum Command {
     Faults,
     /// Report each outside tool, its version and how to get it
     Doctor(DoctorArgs),
+    /// Write target-prefixed compilers, a CMake toolchain file and a Meson cross file into a folder
+    Toolchain {
+        #[arg(value_name = "DIR")]
+        folder: PathBuf,
+    },
     /// Print the script that completes vouch's arguments in a shell
     Completions { shell: clap_complete::Shell },
     /// Write the man pages into a folder

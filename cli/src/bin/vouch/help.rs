@@ -11,7 +11,7 @@ use vouch_driver::{Error, Outputs, gcc};
 const STATUSES: &str = "0 all proved or agreed, 1 refuted or differed, 2 bad input, a missing tool or too little memory, 3 nothing wrong found but something unknown.";
 
 /// Each command with its examples and its exit statuses. A test runs the examples, in this order.
-const ENDINGS: [(&str, &[&str], &str); 17] = [
+const ENDINGS: [(&str, &[&str], &str); 18] = [
     (
         "vouch",
         &[
@@ -124,6 +124,11 @@ const ENDINGS: [(&str, &[&str], &str); 17] = [
         "doctor",
         &["vouch doctor"],
         "0 if every command has what it needs, and else 2.",
+    ),
+    (
+        "toolchain",
+        &["vouch toolchain cross"],
+        "0, or 2 if the files cannot be written.",
     ),
     (
         "completions",

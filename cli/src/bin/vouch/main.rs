@@ -19,7 +19,7 @@ use args::{Cli, Command};
 use clap::FromArgMatches;
 use std::process::ExitCode;
 use vouch_driver::{
-    Allocator, end_process, print_message, with_one_thread, with_threads, yield_to_signal,
+    Allocator, end_process, prefixed, print_message, with_one_thread, with_threads, yield_to_signal,
 };
 use vouch_prove::Error;
 
@@ -54,7 +54,15 @@ impl Status {
 static ALLOCATOR: Allocator = Allocator::new("vouch", Status::BAD_INPUT.0);
 
 fn main() -> ExitCode {
-    let args: Vec<_> = std::env::args_os().collect();
+    let mut args: Vec<_> = std::env::args_os().collect();
+    match prefixed::is_called_as_compiler() {
+        Ok(true) => args.insert(1, "cc".into()),
+        Ok(false) => {}
+        Err(error) => {
+            error.print("vouch");
+            return ExitCode::from(Status::BAD_INPUT.0);
+        }
+    }
     let bad_input = if args.get(1).is_some_and(|arg| arg == "run") {
         Status::NOT_RUN
     } else {
@@ -131,6 +139,7 @@ fn dispatch(command: &Command) -> Result<Status, Error> {
         Command::Triage(args) => commands::triage::triage(args)?,
         Command::Corrupt(args) => commands::corrupt::corrupt(args)?,
         Command::Doctor(args) => commands::doctor::doctor(args)?,
+        Command::Toolchain { folder } => commands::toolchain::toolchain(folder)?,
         Command::Passes => commands::list::passes()?,
         Command::Faults => commands::list::faults()?,
         Command::Completions { shell } => help::completions(*shell)?,

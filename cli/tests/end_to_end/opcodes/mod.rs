@@ -16,11 +16,20 @@ type Results = Option<[u64; 2]>;
 /// How many samples one query chooses among. A power of two.
 const CHOICES: usize = 16;
 
-fn parse(functions: &str) -> Module {
-    let text = format!(
-        "vouch_ir 1\nmisaligned_access\n{}\n",
-        functions.replace(';', "\n")
-    );
+/// The machines between which every operation has one that can do it.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Target {
+    HardFloat,
+    SoftFloat,
+}
+
+fn parse(target: Target, functions: &str) -> Module {
+    let floats = match target {
+        Target::HardFloat => "",
+        Target::SoftFloat => "soft_float; soft_float_abi;",
+    };
+    let header = "vouch_ir 1; misaligned_access; extension zba; extension zbb; extension zbs";
+    let text = format!("{header}; {floats}{functions};").replace(';', "\n");
     vouch_ir::text::parse_module(text.as_bytes()).unwrap_or_else(|error| panic!("{error}\n{text}"))
 }
 
@@ -58,7 +67,7 @@ impl Operation {
                 .map(|&ty| random_value(rng, ty))
                 .collect()
         }));
-        let module = parse(&self.function("f", ""));
+        let module = parse(self.target, &self.function("f", ""));
         vouch_ir::verify::module(&module).unwrap_or_else(|error| panic!("{}: {error}", self.name));
         let sample = |row: Vec<u128>| {
             let split = |(&ty, value): (&Type, u128)| {
@@ -87,7 +96,25 @@ impl Operation {
                 ),
             }
         };
+        rows.retain(|row| !self.is_left_to_libgcc(row));
         rows.into_iter().map(sample).collect()
+    }
+
+    /// The IR does not say what converting a NaN gives on a machine without floats.
+    fn is_left_to_libgcc(&self, row: &[u128]) -> bool {
+        self.target == Target::SoftFloat
+            && match self.operands[..] {
+                [Type::F32] => f32::from_bits(row[0] as u32).is_nan(),
+                [Type::F64] => f64::from_bits(row[0] as u64).is_nan(),
+                _ => false,
+            }
+    }
+
+    /// Where the low word is 0, qemu 7.2's `ctzw` counts on into the high one.
+    fn is_wrong_in_qemu(&self, words: Words) -> bool {
+        let counts_word =
+            self.name == "ctzw" || self.name.contains("trailingzeros %a0` from [I32]");
+        counts_word && words[0] as u32 == 0 && words[0] != 0
     }
 
     /// Whether the validator proves that the operation, after `setup`, and code that runs `answer` refine each other.
@@ -99,8 +126,10 @@ impl Operation {
         } else {
             ""
         };
-        let module =
-            parse(&(self.function("f", setup) + &self.wrap("g", &format!("{escape}{answer}"))));
+        let module = parse(
+            self.target,
+            &(self.function("f", setup) + &self.wrap("g", &format!("{escape}{answer}"))),
+        );
         let computed = &module.functions[0];
         let answered = &vouch_ir::Function {
             symbol: computed.symbol,
@@ -231,7 +260,17 @@ fn assign(prefix: &str, values: &[u64]) -> String {
 /// Generic opcodes reach qemu through the back end, and machine opcodes as themselves.
 #[test]
 fn the_interpreter_agrees_with_qemu() {
-    let operations = operations();
+    check_under_qemu(Target::HardFloat);
+}
+
+#[test]
+fn the_interpreter_agrees_with_libgcc_on_soft_floats() {
+    check_under_qemu(Target::SoftFloat);
+}
+
+fn check_under_qemu(target: Target) {
+    let mut operations = operations();
+    operations.retain(|operation| operation.target == target);
     let names: Vec<String> = (0..operations.len())
         .map(|index| format!("op{index}"))
         .collect();
@@ -253,16 +292,25 @@ fn the_interpreter_agrees_with_qemu() {
         names.join(", ")
     );
     let folder = Folder::with(&[
-        ("ops.vir", &vouch_ir::text::print_module(&parse(&functions))),
+        (
+            "ops.vir",
+            &vouch_ir::text::print_module(&parse(target, &functions)),
+        ),
         ("main.c", &driver),
     ]);
     folder.vouchcc(&["-c", "ops.vir"]).exits(0);
-    Ran::of(&mut folder.command("riscv64-linux-gnu-gcc", &["main.c", "ops.o"])).exits(0);
+    let mut link = folder.command("riscv64-linux-gnu-gcc", &["main.c", "ops.o"]);
+    if target == Target::SoftFloat {
+        crate::targets::link_soft_float_to_glibc(&folder, &["ops.o"], "ops.o");
+    }
+    Ran::of(&mut link).exits(0);
     let defined = |(index, operation): (usize, &Operation)| {
         operation
             .samples(300)
             .into_iter()
+            .filter(|&(words, _)| !operation.is_wrong_in_qemu(words))
             .filter_map(move |(words, results)| Some((index, words, results?)))
+            .collect::<Vec<_>>()
     };
     let rows: Vec<(usize, Words, [u64; 2])> =
         operations.iter().enumerate().flat_map(defined).collect();

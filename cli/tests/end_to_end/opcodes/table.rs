@@ -1,5 +1,6 @@
 //! Every opcode at every type, each wrapped as IR text from the words `%w0` to `%w3` to the words `%r0` and `%r1`.
 
+use super::Target;
 use strum::IntoEnumIterator;
 use vouch_ir::{BinaryOp, Cond, Helper, RvCond, RvLoad, RvOp, RvStore, Type, UnaryOp};
 
@@ -9,6 +10,7 @@ const FLOATS: [Type; 3] = [Type::F32, Type::F64, Type::F128];
 pub struct Operation {
     pub name: String,
     pub is_machine: bool,
+    pub target: Target,
     /// What the words stand for. An `f128` takes two.
     pub operands: Vec<Type>,
     /// The validator computes it only on constants, and otherwise knows nothing of it.
@@ -25,6 +27,7 @@ pub fn operations() -> Vec<Operation> {
         machine(),
         machine_memory(),
         helpers(),
+        on_soft_floats(),
     ]
     .into_iter()
     .flatten()
@@ -66,6 +69,7 @@ fn generic(text: &str, operands: &[Type], result: Type, is_uninterpreted: bool) 
     Operation {
         name,
         is_machine: false,
+        target: Target::HardFloat,
         operands: operands.to_vec(),
         is_uninterpreted,
         body,
@@ -123,7 +127,7 @@ fn conversions() -> Vec<Operation> {
                 )
             });
             all.extend(candidates.filter(|it| {
-                vouch_ir::verify::module(&super::parse(&it.function("f", ""))).is_ok()
+                vouch_ir::verify::module(&super::parse(it.target, &it.function("f", ""))).is_ok()
             }));
         }
     }
@@ -201,6 +205,7 @@ fn selected(
     Operation {
         name: name.to_string(),
         is_machine: true,
+        target: Target::HardFloat,
         operands: operands.to_vec(),
         is_uninterpreted,
         body,
@@ -240,12 +245,14 @@ fn machine() -> Vec<Operation> {
             && !["fmv", "fneg", "fabs"]
                 .iter()
                 .any(|it| name.starts_with(it));
-        all.push(selected(
-            op,
-            &operands,
-            is_uninterpreted,
-            &giving(result.is_float(), &format!("{op} {args}")),
-        ));
+        if !op.info().needs_immediate {
+            all.push(selected(
+                op,
+                &operands,
+                is_uninterpreted,
+                &giving(result.is_float(), &format!("{op} {args}")),
+            ));
+        }
         for immediate in op
             .immediates()
             .into_iter()
@@ -311,19 +318,61 @@ fn helpers() -> Vec<Operation> {
         .filter(|it| !matches!(it, Helper::MemCopy | Helper::MemSet | Helper::TlsAddress));
     let operation = |helper: Helper| {
         let signature = helper.signature();
-        let (operands, setup, args) = match (signature.params.len(), signature.params[0].ty) {
-            (4, _) => (vec![Type::F128; 2], "", "%w0, %w1, %w2, %w3"),
-            (2, _) => (vec![Type::F128], "", "%w0, %w1"),
-            (_, ty @ Type::F32) => (vec![ty], "%a: f64 = fmv.w.x %w0;", "%a"),
-            (_, ty @ Type::F64) => (vec![ty], "", "%f0"),
-            (_, ty @ Type::I32) => (vec![ty], "%a: i64 = addw %w0, 0;", "%a"),
-            (_, ty) => (vec![ty], "", "%w0"),
+        let routine = helper.routine();
+        let is_soft = !helper.suits_abi(false);
+        // A routine is named for the mode that it takes, and then for the one that it gives.
+        let modes = [("sf", Type::F32), ("df", Type::F64), ("tf", Type::F128)];
+        let taken = modes
+            .into_iter()
+            .filter_map(|(mode, ty)| Some((routine.rfind(mode)?, ty)))
+            .min();
+        let first = signature.params[0].ty;
+        let ty = taken
+            .filter(|_| !routine.starts_with("__float"))
+            .map_or(first, |it| it.1);
+        let count = signature.params.len();
+        let operands = vec![ty; count / ty.bytes().div_ceil(8) as usize];
+        let argument = |index: usize| match first {
+            Type::F32 => format!("%a{index}: f64 = fmv.w.x %w{index};"),
+            Type::F64 => format!("%a{index}: f64 = fmv.d.x %w{index};"),
+            Type::I32 => format!("%a{index}: i64 = addw %w{index}, 0;"),
+            _ => format!("%a{index}: i64 = copy %w{index};"),
         };
+        let setup = String::from_iter((0..count).map(argument));
+        let args = ["%a0", "%a1", "%a2", "%a3"][..count].join(", ");
         let call = match &signature.results[..] {
+            [only] if is_soft && only.ty == Type::I32 => {
+                format!("%x: i64 = helper {helper} {args}; %r0: i64 = addw %x, 0")
+            }
             [only] => giving(only.ty.is_float(), &format!("helper {helper} {args}")),
-            _ => format!("%r0: i64, %r1: i64 = helper {helper} {args}"),
+            _ => format!("%r0: i64 = copy 0; %r0, %r1 = helper {helper} {args}"),
         };
-        selected(helper, &operands, true, &format!("{setup}{call}"))
+        Operation {
+            name: helper.to_string(),
+            is_machine: true,
+            target: if is_soft {
+                Target::SoftFloat
+            } else {
+                Target::HardFloat
+            },
+            operands,
+            is_uninterpreted: true,
+            body: format!("%r1: i64 = copy 0; {setup}{call};"),
+        }
     };
     pure.map(operation).collect()
+}
+
+/// The generic operations on floats, as a machine without F and D does them.
+fn on_soft_floats() -> Vec<Operation> {
+    let mut all = [arithmetic(), conversions()]
+        .into_iter()
+        .flatten()
+        .collect::<Vec<_>>();
+    all.retain(|it| it.is_uninterpreted && !it.name.contains("sqrt"));
+    for operation in &mut all {
+        operation.target = Target::SoftFloat;
+        operation.name += " in software";
+    }
+    all
 }

@@ -1,21 +1,10 @@
-//! The commands that assemble and link, as the cross gcc would run them.
+//! The command that links, as the cross gcc would run it.
 
 use super::LinkOptions;
 use crate::{Error, Sysroot, Tool};
 use std::ffi::OsString;
 use std::path::Path;
 use std::process::Command;
-
-const DYNAMIC_LOADER: &str = "/lib/ld-linux-riscv64-lp64d.so.1";
-
-/// The command that assembles a file for RV64GC. It fails if the assembler is not installed.
-pub fn assemble_command(assembly: &Path, object: &Path) -> Result<Command, Error> {
-    let mut command = Tool::AS.command()?;
-    command
-        .args(["-fpic", "-march=rv64gc", "-mabi=lp64d", "-o"])
-        .args([object, assembly]);
-    Ok(command)
-}
 
 /// The command that links `inputs`, which are the files and the linker's own flags, in order. It
 /// fails if the linker or a start file is missing.
@@ -25,7 +14,7 @@ pub fn link_command(
     inputs: &[OsString],
     output: &Path,
 ) -> Result<Command, Error> {
-    let mut command = Tool::LD.command()?;
+    let mut command = Tool::LD.command_under(&sysroot.prefixes)?;
     command
         .args(["-melf64lriscv", "--hash-style=gnu", "--as-needed", "-o"])
         .arg(output);
@@ -56,11 +45,19 @@ pub fn link_command(
             .collect::<Result<Vec<_>, _>>()
     };
     command.args(kind.flags).arg("--build-id");
-    command.arg(if options.is_static {
-        "-static"
-    } else {
-        "--eh-frame-hdr"
-    });
+    if !(options.shared || options.is_static) {
+        let abi = if sysroot.soft_float_abi {
+            "lp64"
+        } else {
+            "lp64d"
+        };
+        command.args([
+            "-dynamic-linker",
+            &format!("/lib/ld-linux-riscv64-{abi}.so.1"),
+        ]);
+    }
+    command.args(options.is_static.then_some("-static"));
+    command.args((!options.is_static || options.static_pie).then_some("--eh-frame-hdr"));
     command
         .args(start_files(kind.start_files)?)
         .args(inputs)
@@ -88,6 +85,12 @@ impl OutputKind {
                 start_files: &["crti.o", "crtbeginS.o"],
                 end_file: "crtendS.o",
             }
+        } else if options.static_pie {
+            OutputKind {
+                flags: &["-pie", "--no-dynamic-linker", "-z", "text"],
+                start_files: &["rcrt1.o", "crti.o", "crtbeginS.o"],
+                end_file: "crtendS.o",
+            }
         } else if options.is_static {
             OutputKind {
                 flags: &[],
@@ -96,13 +99,13 @@ impl OutputKind {
             }
         } else if options.no_pie {
             OutputKind {
-                flags: &["-dynamic-linker", DYNAMIC_LOADER],
+                flags: &[],
                 start_files: &["crt1.o", "crti.o", "crtbegin.o"],
                 end_file: "crtend.o",
             }
         } else {
             OutputKind {
-                flags: &["-pie", "-dynamic-linker", DYNAMIC_LOADER],
+                flags: &["-pie"],
                 start_files: &["Scrt1.o", "crti.o", "crtbeginS.o"],
                 end_file: "crtendS.o",
             }

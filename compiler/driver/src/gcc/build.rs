@@ -1,7 +1,7 @@
 //! Takes each input as far as the command line asks, and links.
 
-use super::command_line::{CommandLine, Input, Language, LastStep};
-use super::{link_command, make};
+use super::command_line::{Beside, CommandLine, Input, Language, LastStep};
+use super::{auxiliary, link_command, make};
 use crate::{
     Error, Level, Outputs, Pipeline, STANDARD_STREAM, Scratch, Settings, Source, Tool, Translated,
     print_diagnostics, print_message,
@@ -9,7 +9,7 @@ use crate::{
 use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
-use vouch_front::{Diagnostic, Severity, forbidden_calls};
+use vouch_front::{Diagnostic, Listing, Severity, forbidden_calls};
 use vouch_ir::Module;
 
 /// Takes a module through a pipeline, with or without proof. The last argument is its file's name.
@@ -162,6 +162,7 @@ impl Build<'_> {
                 if is_text || line.last_step == LastStep::Checked {
                     text
                 } else {
+                    self.keep_temporary(path, "s", || Ok(text.clone()))?;
                     encoder.assemble(path, &text, true)?
                 }
             }
@@ -175,7 +176,11 @@ impl Build<'_> {
             LastStep::Checked => {}
             LastStep::Assembly => self.outputs.add(self.output_for(path, "s"), made),
             LastStep::Object => self.outputs.add(self.output_for(path, "o"), made),
-            LastStep::Linked => return Ok(Some(self.keep_for_linker(index, path, &made)?)),
+            LastStep::Linked => {
+                let object = self.keep_for_linker(index, path, &made)?;
+                self.keep_temporary(path, "o", || Ok(made))?;
+                return Ok(Some(object));
+            }
         }
         Ok(None)
     }
@@ -208,11 +213,44 @@ impl Build<'_> {
             return Ok(None);
         }
         print_diagnostics(&diagnostics);
+        if line.reports_stack_usage {
+            let name = auxiliary::name(line, &source.path, Beside::Output, "su");
+            self.outputs
+                .add(name, auxiliary::stack_usage(&module).into_bytes());
+        }
+        if !source.is_ir && !settings.front.preprocessed {
+            self.keep_temporary(&source.path, "i", || {
+                Ok(source
+                    .preprocess(settings, Listing::WithLineMarkers)?
+                    .result)
+            })?;
+        }
+        if line.last_step != LastStep::Assembly {
+            self.keep_temporary(&source.path, "s", || {
+                Ok(pipeline.encoder.assembly(&module)?.into())
+            })?;
+        }
         Ok(Some(match object {
             _ if line.last_step == LastStep::Assembly => pipeline.encoder.assembly(&module)?.into(),
             Some(object) => object,
             None => pipeline.encode(&module, &source.name())?,
         }))
+    }
+
+    /// Makes one more output, if `-save-temps` asks for it.
+    fn keep_temporary(
+        &mut self,
+        source: &Path,
+        extension: &str,
+        make: impl FnOnce() -> Result<Vec<u8>, Error>,
+    ) -> Result<(), Error> {
+        if let Some(place) = self.line.kept_temporaries {
+            self.outputs.add(
+                auxiliary::name(self.line, source, place, extension),
+                make()?,
+            );
+        }
+        Ok(())
     }
 
     /// Shows the warnings, and records the headers if make is to know them.
@@ -292,7 +330,7 @@ impl Build<'_> {
 
 fn settings_for(language: Language, settings: &Settings) -> Settings {
     let mut settings = settings.clone();
-    settings.front.keep_statics = settings.level == Level::O0;
+    settings.front.keeps_variables = settings.level == Level::O0;
     settings.front.assembler = language == Language::AssemblyWithCpp;
     settings.front.preprocessed = language == Language::PreprocessedC;
     settings

@@ -21,9 +21,10 @@ pub struct CommandLine {
     pub(super) colour: Option<bool>,
     pub(super) dependencies: DependencyOptions,
     pub(super) link: LinkOptions,
-    /// Flags that ask for hardening which we lack, but without which a correct program does the
-    /// same.
-    pub(super) unsupported_hardening: Vec<String>,
+    /// `-fstack-usage`.
+    pub(super) reports_stack_usage: bool,
+    /// `-save-temps`.
+    pub(super) kept_temporaries: Option<Beside>,
     /// `-P`.
     pub(super) no_line_markers: bool,
     /// `-dM`.
@@ -41,6 +42,13 @@ impl CommandLine {
             Listing::WithLineMarkers
         }
     }
+}
+
+/// Where the files go that a build writes on the side.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Beside {
+    Output,
+    CurrentFolder,
 }
 
 /// How far a build goes. Of several flags, the one that stops earliest wins.
@@ -108,6 +116,8 @@ pub struct DependencyOptions {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct LinkOptions {
     pub(super) is_static: bool,
+    /// It is static too.
+    pub(super) static_pie: bool,
     pub(super) shared: bool,
     pub(super) relocatable: bool,
     pub(super) no_pie: bool,

@@ -1,9 +1,10 @@
 //! What each of gcc's flags does. A `take_` method that returns a `bool` says whether the flag was
 //! one of its own.
 
-use super::command_line::{Input, Language, LastStep, Query};
+use super::command_line::{Beside, Input, Language, LastStep, Query};
+use super::isa::Isa;
 use super::parser::{Parser, usage};
-use super::{ignored, isa, make};
+use super::{ignored, make};
 use crate::{Error, Level, Pass, Sysroot};
 use vouch_front::{MacroOption, Position, WarningRule, Warnings};
 
@@ -49,7 +50,14 @@ impl Parser {
             "-Xassembler" => self.take_assembler_flag(value),
             "-Xpreprocessor" => self.take_all(vec![value])?,
             "--sysroot=" | "--sysroot" => self.line.settings.sysroot = Sysroot::at(value.into()),
-            // What is left is `--param`, which tunes gcc's heuristics.
+            "-B" => self.prefixes.push(value.into()),
+            _ if let Some(size) = value.strip_prefix("ssp-buffer-size=") => {
+                let size = size
+                    .parse()
+                    .map_err(|_| usage(format!("'--param={value}' needs a number")))?;
+                front.protected_buffer_size = Some(size);
+            }
+            // What is left is any other `--param`, which tunes gcc's heuristics.
             _ => {}
         }
         Ok(())
@@ -62,6 +70,12 @@ impl Parser {
             "-mrelax" | "-mno-relax" => encoder.options.relax = flag == "-mrelax",
             _ => encoder.assembler_flags.push(flag),
         }
+    }
+
+    /// As in gcc, 1 gives only lines and functions.
+    fn set_debug_level(&mut self, level: u8) {
+        self.line.settings.encoder.options.line_tables = level >= 1;
+        self.line.settings.front.describes_variables = level >= 2;
     }
 
     /// The flags that say what to make and what to print.
@@ -82,12 +96,13 @@ impl Parser {
                 }
             }
             "-MP" => self.line.dependencies.phony_targets = true,
-            "-g0" => self.line.settings.encoder.options.line_tables = false,
-            "-g" | "-g1" | "-g2" | "-g3" | "-ggdb" | "-ggdb1" | "-ggdb2" | "-ggdb3" => {
-                self.line.settings.encoder.options.line_tables = true
-            }
+            "-g0" | "-ggdb0" => self.set_debug_level(0),
+            "-g1" | "-ggdb1" => self.set_debug_level(1),
+            "-g" | "-g2" | "-g3" | "-ggdb" | "-ggdb2" | "-ggdb3" => self.set_debug_level(2),
             "-gdwarf" | "-gdwarf-2" | "-gdwarf-3" | "-gdwarf-4" | "-gdwarf-5" => {
-                self.line.settings.encoder.options.line_tables = true;
+                if !self.line.settings.encoder.options.line_tables {
+                    self.set_debug_level(2);
+                }
                 self.line.settings.encoder.dwarf_version = flag
                     .strip_prefix("-gdwarf-")
                     .and_then(|version| version.parse().ok());
@@ -100,6 +115,11 @@ impl Parser {
                 self.take_assembler_flag(compress.clone());
                 self.line.link.flags.push(compress);
             }
+            "-fstack-usage" => self.line.reports_stack_usage = true,
+            "-save-temps" | "--save-temps" | "-save-temps=obj" => {
+                self.line.kept_temporaries = Some(Beside::Output)
+            }
+            "-save-temps=cwd" => self.line.kept_temporaries = Some(Beside::CurrentFolder),
             "-v" => self.line.verbose = true,
             "-ftime-report" => self.line.settings.reports_time = true,
             "-fdiagnostics-color" | "-fdiagnostics-color=always" => self.line.colour = Some(true),
@@ -131,6 +151,7 @@ impl Parser {
             "-fbuiltin" | "-fno-builtin" => front.no_builtin = flag == "-fno-builtin",
             _ if flag.starts_with("-fno-builtin-") => front.no_builtin = true,
             "-fkeep-static-functions" => front.keep_static_functions = true,
+            "-fexceptions" | "-fno-exceptions" => front.exceptions = flag == "-fexceptions",
             "-trigraphs" => front.trigraphs = true,
             "-nostdinc" => front.no_builtin_headers = true,
             "-w" => front.warnings = Warnings::Off,
@@ -161,6 +182,7 @@ impl Parser {
             "-fwhole-program" | "-fno-whole-program" => {
                 front.whole_program = flag == "-fwhole-program"
             }
+            "-mabi=lp64" | "-mabi=lp64d" => front.soft_float_abi = flag == "-mabi=lp64",
             "-mstrict-align" | "-mno-strict-align" => {
                 front.misaligned_access = flag == "-mno-strict-align"
             }
@@ -176,12 +198,8 @@ impl Parser {
             "-fintegrated-as" | "-fno-integrated-as" => {
                 self.line.settings.encoder.uses_assembler = flag == "-fno-integrated-as"
             }
-            "-fasynchronous-unwind-tables" => {
-                self.line.settings.encoder.options.unwind_tables = true
-            }
-            "-fno-asynchronous-unwind-tables" => {
-                self.line.settings.encoder.options.unwind_tables = false
-            }
+            "-fasynchronous-unwind-tables" => self.asynchronous_tables = Some(true),
+            "-fno-asynchronous-unwind-tables" => self.asynchronous_tables = Some(false),
             _ if let Some(model) = flag
                 .strip_prefix("-ftls-model=")
                 .and_then(vouch_front::tls_model_named) =>
@@ -204,6 +222,10 @@ impl Parser {
         let link = &mut self.line.link;
         match flag {
             "-static" | "--static" => link.is_static = true,
+            "-static-pie" => {
+                link.is_static = true;
+                link.static_pie = true;
+            }
             "-shared" | "--shared" => link.shared = true,
             "-r" => link.relocatable = true,
             "-pie" | "-no-pie" => link.no_pie = flag == "-no-pie",
@@ -290,14 +312,13 @@ impl Parser {
         } else if let Some(name) = after("-print-prog-name=") {
             self.line.query = Some(Query::ProgramName(name.into()));
         } else if let Some(name) = after("-march=") {
-            self.line.settings.front.extensions = isa::extensions(name)?;
-            self.line.settings.encoder.isa = Some(name.into());
+            self.line.settings.encoder.isa = Some(Isa::parse(name)?);
+        } else if let Some(name) = after("-mcpu=") {
+            self.core = Some(Isa::of_core(name)?);
         } else if flag == "-mrelax" || flag == "-mno-relax" || flag.starts_with("-misa-spec=") {
             self.take_assembler_flag(flag.into());
-        } else if ignored::is_unsupported_hardening(flag) {
-            self.line.unsupported_hardening.push(flag.into());
         } else if !ignored::is_harmless(flag) {
-            let only_abi = after("-mabi=").map_or("", |_| ": the only ABI is lp64d");
+            let only_abi = after("-mabi=").map_or("", |_| ": the ABIs are lp64d and lp64");
             return Err(usage(format!(
                 "unsupported command-line option '{flag}'{only_abi}"
             )));

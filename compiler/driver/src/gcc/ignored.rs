@@ -9,8 +9,8 @@ const HARMLESS: &[&str] = &[
     "-fmessage-length=*", "-fmax-errors=*", "-grecord-gcc-switches", "-gno-record-gcc-switches", "-gno-strict-dwarf",
     "-gno-split-dwarf", "-gno-pubnames", "-gno-statement-frontiers", "-gno-variable-location-views",
     "-gno-inline-points", "-frandom-seed=*",
-    "-mabi=lp64d", "-mcmodel=medany", "-mcmodel=medlow", "-mtune=*", "-mlittle-endian", "-mdiv", "-mfdiv",
-    "-fuse-ld=bfd", "-fno-stack-protector", "-fno-stack-clash-protection", "-fcf-protection=none", "-fno-exceptions",
+    "-mcmodel=medany", "-mcmodel=medlow", "-mtune=*", "-mlittle-endian", "-mdiv", "-mfdiv",
+    "-fuse-ld=bfd", "-mstack-protector-guard=global", "-fcf-protection=none",
     "-fno-trapv", "-fno-short-enums", "-fsigned-bitfields", "-fdollars-in-identifiers", "-finput-charset=UTF-8",
     "-finput-charset=utf-8", "-fexec-charset=UTF-8", "-fexec-charset=utf-8", "-fno-inline-atomics",
     "-ffp-contract=*", "-fexcess-precision=*", "-fno-tree-*", "-ftree-*", "-falign-jumps*", "-falign-labels*",
@@ -31,10 +31,6 @@ const HARMLESS_EITHER_WAY: &[&str] = &[
     "working-directory",
 ];
 
-/// Hardening that we lack. Distributions pass it to every build, so it gets a warning rather than
-/// an error.
-const UNSUPPORTED_HARDENING: &[&str] = &["-fstack-protector*", "-fstack-clash-protection"];
-
 fn is_listed(list: &[&str], flag: &str) -> bool {
     list.iter().any(|&entry| {
         entry
@@ -46,8 +42,4 @@ fn is_listed(list: &[&str], flag: &str) -> bool {
 pub fn is_harmless(flag: &str) -> bool {
     let name = flag.strip_prefix("-fno-").or(flag.strip_prefix("-f"));
     is_listed(HARMLESS, flag) || name.is_some_and(|name| HARMLESS_EITHER_WAY.contains(&name))
-}
-
-pub fn is_unsupported_hardening(flag: &str) -> bool {
-    is_listed(UNSUPPORTED_HARDENING, flag)
 }

@@ -1,6 +1,7 @@
 //! The compiler as build systems see it: gcc's flags, its names for outputs, and its steps from
 //! source to executable.
 
+mod auxiliary;
 mod binutils;
 mod build;
 mod command_line;
@@ -13,7 +14,6 @@ mod pasted;
 mod query;
 mod response_file;
 
-pub(crate) use binutils::assemble_command;
 pub use binutils::link_command;
 pub use build::RunPasses;
 pub use command_line::{CommandLine, LinkOptions};
@@ -24,6 +24,7 @@ use crate::{Error, Outputs, STANDARD_STREAM, Settings, print_message, start_timi
 use anstream::ColorChoice;
 use command_line::Query;
 use query::{answer, identity, search_list};
+use vouch_front::WarningRule;
 
 /// The settings that these flags ask for, in a command that optimises as `-O2` does unless it is
 /// told otherwise.
@@ -60,8 +61,16 @@ pub fn run<E: From<Error>>(
         print_message(search_list(&line.settings));
     }
     if line.settings.front.warnings != vouch_front::Warnings::Off {
-        for flag in &line.unsupported_hardening {
-            print_message(format_args!("{program}: warning: '{flag}' has no effect"));
+        for name in line
+            .settings
+            .front
+            .warning_rules
+            .iter()
+            .filter_map(WarningRule::lacking_error)
+        {
+            print_message(format_args!(
+                "{program}: warning: '-Werror={name}' can find no error: vouch lacks that warning"
+            ));
         }
     }
     if line.settings.reports_time {

@@ -3,8 +3,9 @@
 //! A flag is honoured, or known to be harmless, or an error: none is ignored for being unknown.
 
 use super::command_line::{CommandLine, Input, Language};
+use super::isa::Isa;
 use super::response_file::Expansion;
-use crate::Error;
+use crate::{Error, Settings};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
@@ -14,10 +15,15 @@ pub struct Parser {
     pub line: CommandLine,
     /// `-funwind-tables`, which keeps them even where asynchronous ones are declined.
     pub wants_unwind_tables: bool,
+    pub asynchronous_tables: Option<bool>,
     /// The level in force is `-Ofast`.
     pub is_fast: bool,
     /// What `-x` says of the inputs that follow.
     pub language: Option<Language>,
+    /// The ISA of `-mcpu`, which any `-march` overrides.
+    pub core: Option<Isa>,
+    /// From `-B`.
+    pub prefixes: Vec<PathBuf>,
 }
 
 /// The flags that take a value, joined to them or as the next argument. Where one begins another,
@@ -25,7 +31,7 @@ pub struct Parser {
 #[rustfmt::skip]
 const WITH_VALUE: &[&str] = &[
     "-o", "-x", "-I", "-D", "-U", "-L", "-l", "-isystem", "-iquote", "-idirafter", "-include", "-MF", "-MT", "-MQ",
-    "-Xlinker", "-Xassembler", "-Xpreprocessor", "--sysroot=", "--sysroot", "--param=", "--param", "-T", "-z",
+    "-Xlinker", "-Xassembler", "-Xpreprocessor", "--sysroot=", "--sysroot", "--param=", "--param", "-T", "-z", "-B",
 ];
 
 /// The linker's flags that place a section or a segment. The address follows `=`, or is the next
@@ -50,16 +56,47 @@ impl CommandLine {
         }
         let mut parser = Parser::default();
         parser.take_all(expansion.words)?;
-        let mut line = parser.line;
-        line.response_files = expansion.files;
-        line.settings.encoder.options.unwind_tables |= parser.wants_unwind_tables;
-        line.settings.encoder.verbose = line.verbose;
-        line.settings.check_swaps()?;
-        Ok(line)
+        let line = parser.finish()?;
+        Ok(CommandLine {
+            response_files: expansion.files,
+            ..line
+        })
     }
 }
 
 impl Parser {
+    /// Settles what depends on several flags, in whatever order they came.
+    fn finish(mut self) -> Result<CommandLine, Error> {
+        let Settings {
+            front,
+            encoder,
+            sysroot,
+            ..
+        } = &mut self.line.settings;
+        // A kernel's linker script seldom has a place for them.
+        let is_asynchronous = self.asynchronous_tables.unwrap_or(!front.freestanding);
+        encoder.options.unwind_tables =
+            is_asynchronous || self.wants_unwind_tables || front.exceptions;
+        encoder.verbose = self.line.verbose;
+        encoder.isa = encoder.isa.take().or(self.core);
+        if let Some(isa) = &encoder.isa {
+            front.extensions = isa.extensions();
+            front.isa_versions = isa.versions();
+        }
+        if !front.extensions.float && !front.soft_float_abi {
+            return Err(usage("the ABI lp64d needs the extension D: add -mabi=lp64"));
+        }
+        encoder.soft_float_abi = front.soft_float_abi;
+        sysroot.soft_float_abi = front.soft_float_abi;
+        front
+            .system_dirs
+            .extend(self.prefixes.iter().map(|prefix| prefix.join("include")));
+        encoder.tool_prefixes.clone_from(&self.prefixes);
+        sysroot.prefixes = self.prefixes;
+        self.line.settings.check_swaps()?;
+        Ok(self.line)
+    }
+
     pub fn take_all(&mut self, words: Vec<String>) -> Result<(), Error> {
         let mut words = words.into_iter();
         while let Some(word) = words.next() {
@@ -181,8 +218,8 @@ mod tests {
 
     #[test]
     fn flags_that_change_meaning_are_refused() {
-        let flags = "-fshort-enums -fpack-struct -ftrapv -fopenmp -fsanitize=address -fsignaling-nans -mabi=lp64 \
-                     -march=rv32gc -march=rv64imac -ftls-model=near -falign-functions=x -fdiagnostics-format=json -std=c++17 -Ox -undef -xc++ -o a.cpp --frobnicate";
+        let flags = "-fshort-enums -fpack-struct -ftrapv -fopenmp -fsanitize=address -fsignaling-nans -mabi=lp64f \
+                     -march=rv32gc -march=rv64imac -march=rv64ifd -mcpu=sifive-e31 -mstack-protector-guard=tls -ftls-model=near -falign-functions=x -fdiagnostics-format=json -std=c++17 -Ox -undef -xc++ -o a.cpp --frobnicate";
         for flag in flags.split_whitespace() {
             assert!(
                 matches!(parse(flag), Err(Error::Usage(_))),
@@ -197,12 +234,8 @@ mod tests {
                      -march=rv64imafdc_zicsr_zifencei -mabi=lp64d -fno-stack-protector -fno-builtin-abs -Wp,-MD,a.d";
         let line = parse(flags).unwrap();
         assert_eq!(
-            (
-                line.dependencies.file,
-                line.inputs,
-                line.unsupported_hardening
-            ),
-            (Some("a.d".into()), vec![], vec![])
+            (line.dependencies.file, line.inputs),
+            (Some("a.d".into()), vec![])
         );
     }
 

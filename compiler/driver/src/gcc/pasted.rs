@@ -8,7 +8,14 @@ use crate::Error;
 use std::path::Path;
 
 /// The flags whose joined value is a folder.
-const WITH_FOLDER: [&str; 5] = ["-I", "-isystem", "-iquote", "-idirafter", "--sysroot="];
+const WITH_FOLDER: [&str; 6] = [
+    "-B",
+    "-I",
+    "-isystem",
+    "-iquote",
+    "-idirafter",
+    "--sysroot=",
+];
 
 /// A flag of a compile line, by what it bears on.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -45,6 +52,8 @@ impl PastedFlag {
             || (line.link != LinkOptions::default() && !line.link.pthread)
             || !line.inputs.is_empty()
             || line.verbose
+            || line.reports_stack_usage
+            || line.kept_temporaries.is_some()
             || word.starts_with("-x");
         let glue = match word {
             _ if is_building => return Ok(PastedFlag::Building(given)),

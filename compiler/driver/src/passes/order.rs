@@ -62,6 +62,7 @@ pub(crate) static PIPELINE: &[ScheduledRun] = &[
     run(&table::GVN, FROM_OS),
     run(&table::FOLD, FROM_O1),
     run(&table::SIMPLIFY_CFG, FROM_O1),
+    run(&table::BIT_IDIOMS, FROM_OS),
     run(&table::MERGE_LOADS, FROM_OS),
     run(&table::MERGE_STORES, FROM_OS),
     run(&table::VERSION_ALIGNED, ONLY_O2),
@@ -94,6 +95,7 @@ pub(crate) static PIPELINE: &[ScheduledRun] = &[
     // The back end.
     run(&table::REWIND, ONLY_O2),
     run(&table::SHARE_SLOTS, ALWAYS),
+    run(&table::PROTECT, ALWAYS),
     run(&table::ISEL, ALWAYS),
     run(&table::PEEPHOLE, FROM_OS),
     run(&table::SINK, FROM_OS),

@@ -3,6 +3,7 @@
 use super::{Pass, Run};
 use vouch_ir::{Function, Stage};
 use vouch_passes as passes;
+use vouch_passes::debug::Disturbance;
 use vouch_riscv as riscv;
 
 macro_rules! passes {
@@ -41,6 +42,8 @@ passes! {
         "replaces branches by arithmetic where that is shorter";
     PRE = "pre", passes::scalar::pre::run, optional: true, on: may_keep_values,
         "removes operations that some of the paths to them have already computed";
+    BIT_IDIOMS = "bit-idioms", passes::scalar::bit_idioms::run, optional: true, on: is_generic,
+        "finds byte swaps and counts of bits in shifts and masks, with Zbb";
     STRENGTH = "strength", passes::scalar::strength::run, optional: true, on: is_generic,
         "multiplies and divides by constants with shifts and additions";
 
@@ -62,6 +65,8 @@ passes! {
         "stores as one word the constants, or parts of a value, that lie side by side";
     SHARE_SLOTS = "share-slots", passes::memory::share_slots::run, optional: true, on: is_generic,
         "gives one place in the frame to locals that are never live together";
+    PROTECT = "protect", passes::memory::protect::run, optional: false, on: Function::lacks_canary,
+        "checks a canary before each return, with -fstack-protector";
 
     UNROLL = "unroll", passes::loops::unroll::run, optional: true, on: is_generic,
         "writes out every round of a short loop with a constant count";
@@ -87,7 +92,7 @@ passes! {
     REWIND = "rewind", riscv::opt::rewind::run, optional: true, on: |f| is_generic(f) && f.is_ssa,
         "recomputes a counter's previous value after its loop, so that the loop need not keep it";
     ISEL = "isel", riscv::isel::run, optional: false, on: is_generic,
-        "chooses RV64GC instructions";
+        "chooses machine instructions";
     PEEPHOLE = "peephole", riscv::opt::peephole::run, optional: true, on: is_selected_ssa,
         "rewrites short sequences of machine instructions by a table of rules";
     SINK = "sink", riscv::opt::sink::run, optional: true, on: is_selected_ssa,
@@ -140,6 +145,24 @@ pub(super) static UNUSED: Pass = Pass {
     optional: true,
     accepts: |_| true,
 };
+
+impl Pass {
+    /// What a debugger must allow for, once the pass has run.
+    pub(crate) fn disturbance(&self) -> Disturbance {
+        #[rustfmt::skip]
+        let movers = [
+            &IF_CONVERT, &PRE, &WIDEN, &LICM, &INDUCTION, &EXIT_TEST, &REWIND, &SINK, &REGALLOC, &PHI_ELIM, &FRAME,
+            &MERGE_TAILS, &COPY_TAILS,
+        ];
+        match self {
+            _ if movers.contains(&self) => Disturbance::Moves,
+            _ if *self == ISEL => Disturbance::Hoists,
+            _ if [&DSE, &MERGE_STORES].contains(&self) => Disturbance::DropsStores,
+            _ if *self == SINK_STORES => Disturbance::DelaysStores,
+            _ => Disturbance::None,
+        }
+    }
+}
 
 fn needs_ssa(function: &Function) -> bool {
     function.stage <= Stage::Selected && !function.is_ssa

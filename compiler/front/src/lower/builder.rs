@@ -2,7 +2,9 @@
 
 use super::{Address, Lowerer};
 use crate::types::Ty;
-use vouch_ir::{BinaryOp, Block, BlockData, Cond, Loc, Op, Operand, SlotData, Type, UnaryOp, Var};
+use vouch_ir::{
+    BinaryOp, Block, BlockData, Cond, Loc, Op, Operand, SlotData, SlotKind, Type, UnaryOp, Var,
+};
 
 /// The most that the stack is aligned to.
 pub const STACK_ALIGN: u64 = 16;
@@ -16,6 +18,9 @@ impl Lowerer<'_> {
         if self.located_span != self.span {
             self.located_span = self.span;
             self.last_loc = self.unit.loc(self.span);
+        }
+        if self.unit.options.describes_variables && self.span != self.body.name {
+            self.last_loc.point = self.points.of(self.scope);
         }
         self.last_loc
     }
@@ -140,6 +145,8 @@ impl Lowerer<'_> {
         let slot = self.function.slots.push(SlotData {
             size,
             align: align.min(STACK_ALIGN) as u8,
+            kind: SlotKind::Plain,
+            pinned: false,
             name,
         });
         Address::new(Operand::Slot(slot, 0), align)
@@ -156,11 +163,7 @@ impl Lowerer<'_> {
 
     pub fn temporary(&mut self, ty: Ty) -> Address {
         let size = self.types.size(ty);
-        let slot = self.slot(
-            size,
-            self.types.preferred_align(ty, self.types.align(ty)),
-            None,
-        );
+        let slot = self.slot_for(ty, self.types.align(ty), None);
         self.begin_temporary(slot.base, size);
         self.aligned(slot)
     }

@@ -3,12 +3,13 @@
 use super::builder::{STACK_ALIGN, word};
 use super::memory::Place;
 use super::{Address, Lowerer, Repr, Value};
+use crate::sema::never_returns;
 use crate::tree::{ExprId, ExprList, Global};
 use crate::types::abi::{Convention, Part, Passing};
 use crate::types::{BitRange, Ty};
 use smallvec::SmallVec;
 use std::sync::Arc;
-use vouch_ir::{BinaryOp, EntityRef, Op, Operand, SigRef, Signature, Symbol, Type, Var};
+use vouch_ir::{BinaryOp, EntityRef, Op, Operand, SigRef, Signature, Symbol, Type, UnaryOp, Var};
 
 type Operands = SmallVec<[Operand; 8]>;
 
@@ -61,15 +62,26 @@ impl Lowerer<'_> {
             None => self.value(callee).scalar(),
         });
         let mut pointers = Vec::new();
+        let mut values = Vec::new();
         for (position, (&arg, passing)) in args.iter().zip(&convention.params).enumerate() {
             let value = self.value(arg);
             if self.unit.options.records_promises && self.types.is_pointer(self.ty(arg)) {
                 pointers.push((position, value.scalar()));
             }
+            values.extend(program.queries_sizes.then_some((value, self.ty(arg))));
             self.send(value, self.ty(arg), passing, &mut operands);
         }
         direct.inspect(|callee| self.promise_call(callee, &pointers));
+        let allocated = direct
+            .filter(|_| !values.is_empty())
+            .and_then(|callee| self.allocated_size(callee, &values));
         let value = self.finish_call(convention, operands, result, destination);
+        if let (Some(size), Value::Scalar(Operand::Var(pointer))) = (allocated, value) {
+            self.size_notes.allocations.insert(pointer, size);
+        }
+        if result.is_void() && direct.is_none_or(|callee| never_returns(&callee.link_name)) {
+            self.flow.possible_ends.extend(self.current);
+        }
         direct.inspect(|callee| self.promise_result(&callee.attributes, value));
         if direct.is_some_and(|global| global.attributes.noreturn) {
             self.emit(Op::Unreachable, &[], &[]);
@@ -161,6 +173,9 @@ impl Lowerer<'_> {
             Value::Pair(first, second) if self.travels_as_held(parts, ty) => {
                 operands.extend([first, second])
             }
+            Value::Scalar(float) if let [bits] = parts[..] => {
+                operands.push(self.unary(UnaryOp::Bitcast, bits.value.ty, float));
+            }
             Value::Scalar(_) => {
                 let (low, high) = self.reinterpret(value, Repr::Pair(Type::I64)).pair();
                 operands.extend([low, high]);
@@ -195,6 +210,9 @@ impl Lowerer<'_> {
             (_, &[only]) if self.travels_as_held(parts, ty) => Value::Scalar(only.into()),
             (_, &[first, second]) if self.travels_as_held(parts, ty) => {
                 Value::Pair(first.into(), second.into())
+            }
+            (Repr::Scalar(float), &[bits]) => {
+                Value::Scalar(self.unary(UnaryOp::Bitcast, float, bits.into()))
             }
             (repr @ Repr::Scalar(_), &[low, high]) => {
                 self.reinterpret(Value::Pair(low.into(), high.into()), repr)
@@ -246,8 +264,7 @@ impl Lowerer<'_> {
                     Some(self.function.add_name(self.unit.names.text(name)));
             }
             let Passing::Parts(parts) = passing else {
-                self.locals
-                    .insert(id, Address::new(own[0].into(), self.types.align(local.ty)));
+                self.keep_elsewhere(id, Address::new(own[0].into(), self.types.align(local.ty)));
                 continue;
             };
             if self.types.is_pointer(local.ty) {

@@ -1,6 +1,7 @@
 //! Expressions, for their values or for their effects alone.
 
 use super::builder::word;
+use super::sizes::Question;
 use super::{Address, Lowerer, Repr, Value};
 use crate::ast::BinaryOp as Operator;
 use crate::tree::{BlockId, Expr, ExprId, ExprKind, Intrinsic, Number};
@@ -45,7 +46,8 @@ impl Lowerer<'_> {
             }
             ExprKind::AddressOf(place) => {
                 let address = self.place(place).address;
-                Value::Scalar(self.pointer(address))
+                let address = self.pointer(address);
+                Value::Scalar(self.noted_address(place, address))
             }
             ExprKind::Convert(operand) if expr.ty.is_void() => {
                 self.discard(operand);
@@ -211,11 +213,14 @@ impl Lowerer<'_> {
     fn statement_expression(&mut self, block: BlockId) -> Value {
         let block = &self.program.blocks[block];
         self.statements(&block.stmts);
+        let outer_scope =
+            std::mem::replace(&mut self.scope, block.scope.unwrap_or(self.body.scope));
         let value = block.value.map_or(Value::Void, |expr| {
             let value = self.value(expr);
             self.detach(value, self.ty(expr))
         });
         self.leave(block.inner, block.outer);
+        self.scope = outer_scope;
         value
     }
 
@@ -235,6 +240,14 @@ impl Lowerer<'_> {
             Intrinsic::Unreachable => self.effect(Op::Unreachable),
             Intrinsic::Fence => self.effect(Op::Fence),
             Intrinsic::AssumeAligned => self.assume_aligned(args),
+            Intrinsic::Bits(op) => {
+                let value = self.value(args[0]).scalar();
+                Value::Scalar(self.unary(op, self.type_of(value), value))
+            }
+            Intrinsic::ObjectSize(query) => {
+                let pointer = self.value(args[0]).scalar();
+                Value::Scalar(self.ask(pointer, Question::Size(query)))
+            }
             Intrinsic::VaArg => self.variadic_argument(args[0], ty),
             Intrinsic::AtomicFetch(_) | Intrinsic::CompareSwap | Intrinsic::CompareExchange => {
                 let pointer = self.value(args[0]).scalar();

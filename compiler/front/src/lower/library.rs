@@ -44,6 +44,9 @@ impl Lowerer<'_> {
         args: &[ExprId],
         result: Ty,
     ) -> Option<Value> {
+        if let Some(value) = self.checked_call(callee, args, result) {
+            return Some(value);
+        }
         if callee.is_defined() || callee.attributes.weak || !self.unit.options.knows_library() {
             return None;
         }
@@ -52,25 +55,22 @@ impl Lowerer<'_> {
                 .map(|&arg| self.repr(self.ty(arg)))
                 .eq(types.iter().map(|&ty| Repr::Scalar(ty)))
         };
+        let has_floats = self.unit.options.extensions.float;
         let gives_pointer = self.types.is_pointer(result);
-        let op = match (callee.link_name.as_str(), args) {
+        let fills = match (callee.link_name.as_str(), args) {
             // These are how portable programs reach misaligned data, so the pointers' types are not
             // trusted.
-            ("memcpy", _) if gives_pointer && takes(&[Type::Ptr, Type::Ptr, Type::I64]) => {
-                Op::MemCopy { align: 1 }
-            }
-            ("memset", _) if gives_pointer && takes(&[Type::Ptr, Type::I32, Type::I64]) => {
-                Op::MemSet { align: 1 }
-            }
+            ("memcpy", _) if gives_pointer && takes(&[Type::Ptr, Type::Ptr, Type::I64]) => false,
+            ("memset", _) if gives_pointer && takes(&[Type::Ptr, Type::I32, Type::I64]) => true,
             ("fabs" | "fabsf" | "fabsl", &[x])
                 if self.types.float_kind(result).is_some() && self.ty(x).is(result) =>
             {
                 return Some(self.change_sign(UnaryOp::FAbs, x));
             }
-            ("sqrt", &[x]) if result.is(Ty::DOUBLE) && self.ty(x).is(result) => {
+            ("sqrt", &[x]) if has_floats && result.is(Ty::DOUBLE) && self.ty(x).is(result) => {
                 return Some(self.square_root(x));
             }
-            ("sqrtf", &[x]) if result.is(Ty::FLOAT) && self.ty(x).is(result) => {
+            ("sqrtf", &[x]) if has_floats && result.is(Ty::FLOAT) && self.ty(x).is(result) => {
                 return Some(self.square_root(x));
             }
             (name, []) if gives_pointer => {
@@ -81,13 +81,23 @@ impl Lowerer<'_> {
             }
             _ => return None,
         };
-        let mut operands = [0, 1, 2].map(|index| self.value(args[index]).scalar());
-        if let Op::MemSet { .. } = op {
+        let operands = [0, 1, 2].map(|index| self.value(args[index]).scalar());
+        self.promise_block(args, operands);
+        Some(Value::Scalar(self.write_block(fills, operands)))
+    }
+
+    /// What `memset` does with these arguments, or else `memcpy`. Gives their result.
+    pub fn write_block(&mut self, fills: bool, mut operands: [Operand; 3]) -> Operand {
+        if fills {
             operands[1] = self.resize(operands[1], Type::I8, false);
         }
-        self.promise_block(args, operands);
+        let op = if fills {
+            Op::MemSet { align: 1 }
+        } else {
+            Op::MemCopy { align: 1 }
+        };
         self.emit(op, &[], &operands);
-        Some(Value::Scalar(operands[0]))
+        operands[0]
     }
 
     /// A negative argument is a domain error (C17 7.12.7.5). It is told by the result, since `<` on

@@ -5,17 +5,23 @@
 //! globals. Each gets its real symbol when it is first needed. Unused declarations and `static`
 //! functions, of which headers have thousands, therefore cost nothing here.
 
-use super::CheckedUnit;
-use super::stmt::lower_function;
+use super::flow::Warning;
+use super::stmt::{Lowered, lower_function};
+use super::{CheckedUnit, sizes};
+use crate::Sink;
 use crate::tree::{Definition, Global, GlobalId};
 use crate::types::Quals;
 use rustc_hash::{FxHashMap, FxHashSet};
+use std::collections::BTreeMap;
 use vouch_ir::{
     self as ir, Chunk, EntityRef, Hook, Inlining, Linkage, Module, Operand, Symbol, TlsModel,
 };
 
-pub fn lower(unit: CheckedUnit) -> Module {
-    let module = link(unit, &[]);
+pub fn lower(unit: CheckedUnit, sink: &mut Sink) -> Module {
+    let (module, warnings) = link(unit, &[]);
+    for (topic, span, message) in warnings {
+        sink.warning_on(topic, span, message);
+    }
     // A program may walk a named section, so the objects that stay there are laid out as they were
     // defined.
     let kept: FxHashSet<&str> = module
@@ -34,14 +40,14 @@ pub fn lower(unit: CheckedUnit) -> Module {
         .filter(is_placed)
         .collect();
     if placed.len() > 1 {
-        link(unit, &placed)
+        link(unit, &placed).0
     } else {
         module
     }
 }
 
 /// The globals of `first` get the first symbols.
-fn link(unit: CheckedUnit, first: &[GlobalId]) -> Module {
+fn link(unit: CheckedUnit, first: &[GlobalId]) -> (Module, Vec<Warning>) {
     let globals = &unit.program.globals;
     // Of two definitions under one link name, one is inline. The other comes last and so replaces
     // it.
@@ -69,6 +75,7 @@ fn link(unit: CheckedUnit, first: &[GlobalId]) -> Module {
         hidden_names: Vec::new(),
         pending: Vec::new(),
         functions: Vec::new(),
+        warnings: BTreeMap::new(),
     };
     for id in first {
         linker.symbol(id.provisional_symbol());
@@ -117,7 +124,9 @@ struct Linker<'a> {
     /// Symbols whose definitions are yet to be lowered.
     pending: Vec<(Symbol, GlobalId)>,
     /// Each with its position in the source.
-    functions: Vec<(usize, ir::Function)>,
+    functions: Vec<(usize, (ir::Function, sizes::Notes))>,
+    /// By that position, since a body may be lowered twice.
+    warnings: BTreeMap<usize, Vec<Warning>>,
 }
 
 impl<'a> Linker<'a> {
@@ -133,16 +142,31 @@ impl<'a> Linker<'a> {
             .extend(attributes.destructor.map(hook));
     }
 
-    fn finish(mut self) -> Module {
+    fn finish(mut self) -> (Module, Vec<Warning>) {
         let unit = self.unit;
         let mut module = self.module;
         self.functions
             .sort_unstable_by_key(|&(position, _)| position);
-        module.functions = self
+        let size_notes: Vec<sizes::Notes>;
+        (module.functions, size_notes) = self
             .functions
             .into_iter()
             .map(|(_, function)| function)
-            .collect();
+            .unzip();
+        let declared = unit.program.globals.values().zip(&self.by_provisional);
+        let open_ended = declared.filter_map(|(global, &symbol)| {
+            symbol.filter(|_| unit.program.types.closed_size(global.ty).is_none())
+        });
+        sizes::answer(
+            &mut module,
+            &size_notes,
+            &open_ended.collect(),
+            unit.options.optimize,
+        );
+        crate::declare_protector(&mut module);
+        if unit.options.describes_variables {
+            module.debug = Some(super::debug::describe(unit, &self.by_provisional));
+        }
         module.files = unit.sources.files().to_vec();
         module.asm.clone_from(&unit.program.asm);
         if unit.options.describe_types {
@@ -158,7 +182,7 @@ impl<'a> Linker<'a> {
                 module.globals.symbols[symbol].name += ".static";
             }
         }
-        module
+        (module, self.warnings.into_values().flatten().collect())
     }
 
     fn link_name(&self, provisional: Symbol) -> &'a str {
@@ -334,13 +358,18 @@ impl<'a> Linker<'a> {
         position: usize,
     ) -> ir::Definition {
         let body = &self.unit.program.functions[position];
-        let mut function = lower_function(
+        let Lowered {
+            mut function,
+            size_notes,
+            warnings,
+        } = lower_function(
             self.unit,
             body,
             symbol,
             &global.attributes,
             &mut self.routines,
         );
+        self.warnings.insert(position, warnings);
         // glibc's inline wrappers call the real function under another C name, so that body is no
         // definition of it.
         let is_itself = |named| self.link_name(named) == global.link_name;
@@ -363,7 +392,7 @@ impl<'a> Linker<'a> {
         function.inlining = global.attributes.inlining.unwrap_or(hint);
         function.align = global.attributes.align.map(|align| align as u32);
         body.options.apply_to(&mut function);
-        self.functions.push((position, function));
+        self.functions.push((position, (function, size_notes)));
         ir::Definition::Function
     }
 }

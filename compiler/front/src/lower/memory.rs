@@ -2,8 +2,9 @@
 
 use super::builder::{STACK_ALIGN, word};
 use super::{Address, Lowerer, Repr, Value};
-use crate::tree::{ExprId, ExprKind, GlobalId, LocalId};
+use crate::tree::{ExprId, ExprKind, GlobalId};
 use crate::types::{BitRange, Quals, Ty};
+use crate::warning::Topic;
 use vouch_ir::{Access, Op, Operand, Type, UnaryOp};
 
 /// A volatile aggregate up to this size is copied by volatile accesses, and a larger one by a call.
@@ -37,26 +38,6 @@ pub(super) fn pieces(bytes: u64, widest: u64) -> impl Iterator<Item = (u64, Type
 }
 
 impl Lowerer<'_> {
-    pub fn local(&mut self, id: LocalId) -> Address {
-        let address = self.local_slot(id);
-        self.aligned(address)
-    }
-
-    pub fn local_slot(&mut self, id: LocalId) -> Address {
-        if let Some(&address) = self.locals.get(&id) {
-            return address;
-        }
-        let local = &self.program.locals[id];
-        let name = local.name.map(|name| self.unit.names.text(name));
-        let address = self.slot(
-            self.types.size(local.ty),
-            self.types.preferred_align(local.ty, local.align),
-            name,
-        );
-        self.locals.insert(id, address);
-        address
-    }
-
     pub(super) fn global(&self, id: GlobalId) -> Address {
         Address::new(
             Operand::Global(id.provisional_symbol(), 0),
@@ -186,7 +167,12 @@ impl Lowerer<'_> {
             };
         }
         let pointer = self.pointer(address);
-        self.compute(Op::Load(address.access()), ty, &[pointer])
+        let loaded = self.function.add_var(ty);
+        self.emit(Op::Load(address.access()), &[loaded], &[pointer]);
+        if self.unit.topics.has(Topic::Uninitialized) && matches!(pointer, Operand::Slot(..)) {
+            self.flow.reads.insert(loaded, self.span);
+        }
+        loaded.into()
     }
 
     pub fn store_scalar(&mut self, address: Address, value: Operand) {

@@ -13,14 +13,20 @@ mod builder;
 mod call;
 mod condition;
 mod convert;
+mod debug;
 mod describe;
 mod expr;
+mod flow;
+mod fortify;
 mod initializer;
 mod library;
 mod lifetime;
 mod link;
+mod local;
 mod memory;
 mod promise;
+mod sizes;
+mod slots;
 mod stmt;
 mod tidy;
 mod wide;
@@ -28,15 +34,16 @@ mod wide;
 pub use link::lower;
 
 use crate::tree::{
-    CleanupScopeId, ExprId, FunctionBody, LabelId, LocalId, Program, SymbolAttributes,
+    CleanupScopeId, ExprId, FunctionBody, LabelId, LocalId, Program, ScopeId, SymbolAttributes,
 };
 use crate::types::abi::Passing;
 use crate::types::{Ty, Types};
+use crate::warning::Topics;
 use crate::{Names, Options, SourceMap, Span};
 use rustc_hash::FxHashMap;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
-use vouch_ir::{Block, Function, Loc, Operand, SigRef, Signature, Type, Var};
+use vouch_ir::{Block, Function, Loc, Operand, SigRef, Signature, Slot, Type, Var};
 
 /// A translation unit that has passed the type checker: all that lowering reads.
 #[derive(Clone, Copy)]
@@ -45,6 +52,8 @@ pub struct CheckedUnit<'a> {
     pub names: &'a Names,
     pub sources: &'a SourceMap,
     pub options: &'a Options,
+    /// The warnings to look for.
+    pub topics: Topics,
 }
 
 impl CheckedUnit<'_> {
@@ -161,6 +170,13 @@ struct Lowerer<'a> {
     /// One for each of those that has computed gotos.
     dispatchers: BTreeMap<CleanupScopeId, Dispatcher>,
     lifetimes: lifetime::Lifetimes<'a>,
+    size_notes: sizes::Notes,
+    flow: flow::FlowNotes,
+    /// Whose variables the present code sees.
+    scope: ScopeId,
+    points: debug::Points,
+    /// The locals that lie elsewhere, each with the slot that has its address for a debugger.
+    indirect_locals: Vec<(LocalId, Slot)>,
 }
 
 impl Lowerer<'_> {

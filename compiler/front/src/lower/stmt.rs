@@ -1,27 +1,34 @@
 //! Statements, and the function that they make up.
 
 use super::builder::STACK_ALIGN;
-use super::{Address, CheckedUnit, Dispatcher, Lowerer, Repr, Value, tidy};
+use super::{Address, CheckedUnit, Dispatcher, Lowerer, Repr, Value, flow, sizes, tidy};
 use crate::ast::BinaryOp as Operator;
 use crate::tree::{
     Case, CleanupScopeId, ExprId, FunctionBody, LabelId, LocalId, Number, OnExit, Stmt, StmtKind,
     Switch, SymbolAttributes,
 };
 use crate::types::Ty;
+use crate::warning::Topic;
 use std::sync::Arc;
 use vouch_ir::{BinaryOp, Block, Function, Op, Operand, StackOp, Symbol, Type, UnaryOp};
 
 /// A case range with more values than this is tested by comparing.
 const MAX_LISTED_RANGE: u128 = 64;
 
-/// The function, with provisional symbols.
+/// A function with provisional symbols, and what was noted as it was made.
+pub struct Lowered {
+    pub function: Function,
+    pub size_notes: sizes::Notes,
+    pub warnings: Vec<flow::Warning>,
+}
+
 pub fn lower_function<'a>(
     unit: CheckedUnit<'a>,
     body: &'a FunctionBody,
     symbol: Symbol,
     attributes: &'a SymbolAttributes,
     routines: &'a mut Vec<&'static str>,
-) -> Function {
+) -> Lowered {
     let program = unit.program;
     let params = body.params.iter().map(|&param| program.locals[param].ty);
     let convention = program.types.convention(
@@ -57,24 +64,53 @@ pub fn lower_function<'a>(
             .map(|&label| program.labels[label].barrier)
             .collect(),
         lifetimes: Default::default(),
+        size_notes: Default::default(),
+        flow: Default::default(),
+        scope: body.scope,
+        points: Default::default(),
+        indirect_locals: Vec::new(),
     };
     lowerer.receive_parameters(&convention.params);
-    lowerer.statements(&body.stmts);
+    let (last, others) = body.stmts.split_last().expect("a body ends with a return");
+    lowerer.statements(others);
+    let is_missing_value =
+        matches!(last.kind, StmtKind::Return { value: None, .. }) && !body.result.is_void();
+    let last_block = lowerer.current.filter(|_| is_missing_value);
+    lowerer.statements(std::slice::from_ref(last));
     lowerer.dispatch_computed_gotos();
+    if let Some(block) = last_block.filter(|_| unit.topics.has(Topic::MissingReturn)) {
+        lowerer.check_return(block, last.span);
+    }
+    for (_, scope) in program.scopes_of(body) {
+        lowerer.pin_unnamed_locals(&scope.locals);
+    }
     lowerer.mark_scopes();
     tidy::tidy(&mut lowerer.function);
+    if unit.topics.has(Topic::Uninitialized) {
+        lowerer.check_initialisation();
+    }
     lowerer.promise_origins();
-    lowerer.function
+    if unit.options.describes_variables {
+        lowerer.start_bindings();
+    }
+    Lowered {
+        function: lowerer.function,
+        size_notes: lowerer.size_notes,
+        warnings: lowerer.flow.warnings,
+    }
 }
 
 impl<'a> Lowerer<'a> {
     pub fn statements(&mut self, stmts: &'a [Stmt]) {
         let outer = self.span;
+        let outer_scope = self.scope;
         for stmt in stmts {
             self.span = stmt.span;
+            self.scope = stmt.scope.unwrap_or(outer_scope);
             self.statement(&stmt.kind);
         }
         self.span = outer;
+        self.scope = outer_scope;
     }
 
     fn statement(&mut self, stmt: &'a StmtKind) {
@@ -84,6 +120,7 @@ impl<'a> Lowerer<'a> {
             StmtKind::Declare(local) => self.mark(Op::LifetimeStart, local),
             StmtKind::Allocate(local, size) => self.allocate(local, size),
             StmtKind::Initialize(local, initializer) => _ = self.initialize(local, initializer),
+            StmtKind::Fill(local, byte, size) => self.fill(local, byte, size),
             StmtKind::Scope {
                 ref locals,
                 ref stmts,
@@ -157,7 +194,7 @@ impl<'a> Lowerer<'a> {
             start
         };
         self.stack_marks.insert(local, mark);
-        self.locals.insert(local, Address::new(start, align));
+        self.keep_elsewhere(local, Address::new(start, align));
     }
 
     /// Ends the cleanup scopes that hold `from` but not `to`, innermost first.

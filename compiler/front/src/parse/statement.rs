@@ -179,7 +179,7 @@ impl Parser<'_> {
             }),
             TokenKind::Keyword(Keyword::While) => self.implicit_block(|this| {
                 Ok(StmtKind::While {
-                    condition: this.controlling_expression()?,
+                    condition: this.keyword_and_condition()?,
                     body: Box::new(this.substatement()?),
                 })
             }),
@@ -227,11 +227,30 @@ impl Parser<'_> {
         self.parenthesised(Self::expression)
     }
 
+    /// `keyword ( condition )`
+    fn keyword_and_condition(&mut self) -> Parse<Expr> {
+        self.bump();
+        self.parenthesised(Self::condition)
+    }
+
+    /// An expression that is tested. The tree keeps no brackets, so only here can it be seen that an
+    /// assignment has none.
+    fn condition(&mut self) -> Parse<Expr> {
+        let is_bracketed = self.at(Punct::LParen);
+        let condition = self.expression()?;
+        if !is_bracketed && matches!(condition.kind, crate::ast::ExprKind::Assign(None, ..)) {
+            let message = "an assignment is used as a condition: write '==', or put it in brackets";
+            self.sink
+                .warning_on(crate::warning::Topic::Parentheses, condition.span, message);
+        }
+        Ok(condition)
+    }
+
     fn if_statement(&mut self) -> Parse<StmtKind> {
         let mut arms = Vec::with_capacity(1);
         loop {
             arms.push(IfArm {
-                condition: self.controlling_expression()?,
+                condition: self.keyword_and_condition()?,
                 body: self.substatement()?,
             });
             if !self.eat_keyword(Keyword::Else) {
@@ -256,7 +275,7 @@ impl Parser<'_> {
         }
         Ok(StmtKind::DoWhile {
             body,
-            condition: self.controlling_expression()?,
+            condition: self.keyword_and_condition()?,
         })
     }
 
@@ -286,7 +305,9 @@ impl Parser<'_> {
                 })
             })
         };
-        let condition = self.expression_before(Punct::Semicolon)?;
+        let condition = (!self.at(Punct::Semicolon))
+            .then(|| self.condition())
+            .transpose()?;
         self.expect(Punct::Semicolon)?;
         let step = self.expression_before(Punct::RParen)?;
         self.expect(Punct::RParen)?;

@@ -22,23 +22,13 @@
 #define __linux 1
 #define __linux__ 1
 #define __riscv 1
-#define __riscv_a 2001000
 #define __riscv_arch_test 1
 #define __riscv_atomic 1
 #define __riscv_cmodel_medany 1
-#define __riscv_d 2002000
 #define __riscv_div 1
-#define __riscv_f 2002000
-#define __riscv_fdiv 1
-#define __riscv_flen 64
-#define __riscv_float_abi_double 1
-#define __riscv_fsqrt 1
-#define __riscv_i 2001000
-#define __riscv_m 2000000
 #define __riscv_mul 1
 #define __riscv_muldiv 1
 #define __riscv_xlen 64
-#define __riscv_zicsr 2000000
 #define __unix 1
 #define __unix__ 1
 
@@ -116,8 +106,6 @@
 #define __FLT_MIN__ 1.17549435082228750796873653722224568e-38F
 #define __FLT_NORM_MAX__ 3.40282346638528859811704183484516925e+38F
 #define __FLT_RADIX__ 2
-#define __GCC_IEC_559 2
-#define __GCC_IEC_559_COMPLEX 2
 #define __LDBL_DECIMAL_DIG__ 36
 #define __LDBL_DENORM_MIN__ 6.47517511943802511092443895822764655e-4966L
 #define __LDBL_DIG__ 33

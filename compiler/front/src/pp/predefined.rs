@@ -2,6 +2,7 @@
 //! riscv64-linux-gnu.
 
 use crate::{GCC_VERSION, Options, Position, Standard};
+use vouch_ir::Protector;
 
 const FIXED: &str = include_str!("predefined.h");
 
@@ -73,6 +74,16 @@ pub fn definitions(options: &Options) -> String {
         "__FINITE_MATH_ONLY__ {}",
         u8::from(maths.finite_math_only)
     ));
+    for (name, (major, minor)) in &options.isa_versions.0 {
+        lines.push(format!(
+            "__riscv_{name} {}",
+            1_000_000 * major + 1_000 * minor
+        ));
+    }
+    // libgcc's routines have no rounding modes and no flags.
+    let conformance = if options.extensions.float { 2 } else { 0 };
+    lines.push(format!("__GCC_IEC_559 {conformance}"));
+    lines.push(format!("__GCC_IEC_559_COMPLEX {conformance}"));
     lines.extend(switches(options).map(String::from));
     lines.iter().fold(FIXED.to_owned(), |text, line| {
         text + "#define " + line + "\n"
@@ -82,6 +93,14 @@ pub fn definitions(options: &Options) -> String {
 /// The macros that are defined only with some options.
 fn switches(options: &Options) -> impl Iterator<Item = &'static str> {
     let maths = options.function;
+    let protector = options.function.stack_protector;
+    let has = |wanted: &str| {
+        options
+            .isa_versions
+            .0
+            .iter()
+            .any(|(name, _)| name == wanted)
+    };
     let switches = [
         ("__ASSEMBLER__ 1", options.assembler),
         ("__CHAR_UNSIGNED__ 1", !options.signed_char),
@@ -104,9 +123,20 @@ fn switches(options: &Options) -> impl Iterator<Item = &'static str> {
         ("__NO_MATH_ERRNO__ 1", maths.no_math_errno),
         ("__NO_TRAPPING_MATH__ 1", maths.no_trapping_math),
         ("__ROUNDING_MATH__ 1", maths.accesses_float_environment),
-        ("__riscv_c 2000000", options.extensions.compressed),
         ("__riscv_compressed 1", options.extensions.compressed),
-        ("__riscv_zifencei 2000000", options.extensions.zifencei),
+        ("__riscv_fdiv 1", has("f")),
+        ("__riscv_fsqrt 1", has("f")),
+        ("__riscv_flen 32", has("f") && !has("d")),
+        ("__riscv_flen 64", has("d")),
+        ("__riscv_float_abi_double 1", !options.soft_float_abi),
+        ("__riscv_float_abi_soft 1", options.soft_float_abi),
+        ("__SSP__ 1", protector == Protector::Buffers),
+        ("__SSP_ALL__ 2", protector == Protector::All),
+        ("__SSP_STRONG__ 3", protector == Protector::Strong),
+        (
+            "__SSP_EXPLICIT__ 4",
+            protector == Protector::Off && options.function.protects_on_request,
+        ),
         ("__STRICT_ANSI__ 1", options.strict),
         ("linux 1", !options.strict),
         ("unix 1", !options.strict),

@@ -4,7 +4,7 @@
 //! It makes one pass in source order, as C's rules of scope allow. One [`Checker`] holds all the
 //! state, and each module adds its methods for one part of the language: [`decl`], [`expr`],
 //! [`stmt`], [`initializer`], [`attribute`] and [`builtin`]. [`constant`] evaluates what must be
-//! known at compile time.
+//! known at compile time, and [`lint`] warns of what is valid but likely wrong.
 //!
 //! An error abandons its expression or declarator, and checking resumes with the next. A name whose
 //! declaration was wrong stays declared, and its uses fail without another message.
@@ -15,6 +15,7 @@ mod constant;
 mod decl;
 mod expr;
 mod initializer;
+mod lint;
 mod pragma;
 mod scope;
 mod stmt;
@@ -24,12 +25,13 @@ mod tests;
 pub(crate) use attribute::table::has_attribute;
 pub use attribute::tls_model_named;
 pub(crate) use builtin::has_builtin;
-pub(crate) use builtin::library::call_effect;
 pub use builtin::library::may_be_called_implicitly;
+pub(crate) use builtin::library::{call_effect, never_returns};
 
 use crate::ast::{self, ExternalItem};
 use crate::tree::{ExprId, GlobalId, LocalId, Number, Program};
 use crate::types::{IntKind, Ty, Types};
+use crate::warning::Topics;
 use crate::{Name, Names, Options, Sink, SourceMap, Span, literal, lower};
 use rustc_hash::FxHashMap;
 use scope::Binding;
@@ -47,17 +49,24 @@ pub(crate) fn translate(
     for item in &unit.items {
         checker.external_item(item);
     }
+    checker.report_unused();
     checker.finish_globals();
-    let program = checker.program;
+    let Checker {
+        program, topics, ..
+    } = checker;
     if sink.has_errors() {
         return Module::default();
     }
-    lower::lower(lower::CheckedUnit {
-        program: &program,
-        names,
-        sources,
-        options,
-    })
+    lower::lower(
+        lower::CheckedUnit {
+            program: &program,
+            names,
+            sources,
+            options,
+            topics,
+        },
+        sink,
+    )
 }
 
 /// Proof that an error has been reported.
@@ -71,6 +80,8 @@ struct Checker<'a> {
     sources: &'a SourceMap,
     options: &'a Options,
     sink: &'a mut Sink,
+    topics: Topics,
+    usage: lint::Usage,
     program: Program,
     scopes: scope::Scopes,
     linkage: decl::linkage::LinkedNames,
@@ -131,6 +142,8 @@ impl<'a> Checker<'a> {
             names,
             sources,
             options,
+            topics: sink.topics(options),
+            usage: Default::default(),
             sink,
             program: Program::new(Types::new(options)),
             scopes,

@@ -1,9 +1,11 @@
-//! The LP64D calling convention: how each C value splits into the scalars of an IR signature.
+//! The calling convention: how each C value splits into the scalars of an IR signature.
 //!
 //! This follows the RISC-V ELF psABI, and gcc where that leaves room. A struct of one or two
 //! floats, or of a float and an integer, goes in registers of those classes if enough are left. Any
 //! other value of at most 16 bytes goes as one or two words, and a larger one by reference. So the
 //! split depends on the registers that earlier arguments took, which an [`AbiAssigner`] counts.
+//!
+//! That is LP64D. LP64 passes every value as it would an integer of the same size.
 
 use super::{FloatKind, Length, Ty, TypeKind, Types};
 use smallvec::{SmallVec, smallvec};
@@ -111,13 +113,20 @@ impl Types {
                 Type::I8 | Type::I16 | Type::I32 => Extension::Sign,
                 _ => Extension::None,
             };
+            let scalar = match scalar {
+                Type::F32 if self.soft_float_abi => Type::I32,
+                Type::F64 if self.soft_float_abi => Type::I64,
+                _ => scalar,
+            };
             return Passing::Parts(smallvec![Part {
                 offset: 0,
                 bytes: size,
                 value: AbiValue::new(scalar, extension)
             }]);
         }
-        if let Some(parts) = used.and_then(|used| self.in_float_registers(ty, used)) {
+        if !self.soft_float_abi
+            && let Some(parts) = used.and_then(|used| self.in_float_registers(ty, used))
+        {
             return Passing::Parts(parts);
         }
         if size > 16 {

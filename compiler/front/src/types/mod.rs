@@ -1,4 +1,4 @@
-//! C's types on LP64D.
+//! C's types on 64-bit RISC-V.
 //!
 //! Types are interned, so two with the same [`TypeId`] differ at most in their qualifiers and
 //! attributes, and a [`Ty`] is a small value that is free to copy. [`Types`] holds what the ids
@@ -161,6 +161,8 @@ pub struct Enum {
     pub tag: Option<String>,
     /// `None` until the closing brace.
     pub underlying: Option<IntKind>,
+    /// Kept only for a debugger.
+    pub enumerators: Vec<(Name, i128)>,
 }
 
 impl Ty {
@@ -246,6 +248,8 @@ pub struct Types {
     char_is_signed: bool,
     /// As `-mno-strict-align` says, which changes how gcc passes some packed structs.
     misaligned_access: bool,
+    /// The ABI is LP64.
+    soft_float_abi: bool,
 }
 
 impl Types {
@@ -259,6 +263,7 @@ impl Types {
             enums: PrimaryMap::new(),
             char_is_signed: options.signed_char,
             misaligned_access: options.misaligned_access,
+            soft_float_abi: options.soft_float_abi,
         };
         let floats =
             [FloatKind::Float, FloatKind::Double, FloatKind::LongDouble].map(TypeKind::Float);

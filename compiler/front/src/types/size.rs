@@ -47,3 +47,13 @@ impl Types {
         }
     }
 }
+
+impl Types {
+    /// The size of every object of this type. One with a flexible array member may be larger.
+    pub fn closed_size(&self, ty: Ty) -> Option<u64> {
+        let last = self.body(ty).and_then(|body| body.fields.last());
+        let is_open = last.is_some_and(|field| self.closed_size(field.ty).is_none());
+        let is_fixed = self.is_complete(ty) && !self.is_function(ty) && !self.is_variable_array(ty);
+        (is_fixed && !is_open).then(|| self.size(ty))
+    }
+}

@@ -76,6 +76,18 @@ fn item(cursor: &mut Cursor, symbols: &Symbols, module: &mut Module) -> Parsed<(
         "pic" => module.globals.pic = true,
         "fixed_address" => module.globals.fixed_address = true,
         "misaligned_access" => module.globals.misaligned_access = true,
+        "soft_float_abi" => module.globals.soft_float_abi = true,
+        "soft_float" => {
+            module.globals.extensions.float = false;
+            module.globals.soft_float_abi = true;
+        }
+        "extension" => {
+            let known = module.globals.extensions.bit_manipulation();
+            match known.into_iter().find(|it| cursor.eat(it.0)) {
+                Some((_, is_there)) => *is_there = true,
+                None => return cursor.peek().unexpected("`zba`, `zbb` or `zbs`"),
+            }
+        }
         "asm" => module.asm.push(cursor.string()?),
         "file" => {
             if usize::from(cursor.integer::<u16>()?) != module.files.len() {

@@ -92,6 +92,9 @@ impl<'a> Parser<'a, '_> {
             } else if cursor.eat("float_environment") {
                 self.function.codegen.float_environment =
                     cursor.keyword("`ignored`, `trapping` or `accessed`")?;
+            } else if cursor.eat("stack_protector") {
+                self.function.codegen.stack_protector =
+                    cursor.keyword("`buffers`, `strong` or `all`")?;
             } else if let Some((_, is_set)) = self
                 .function
                 .codegen
@@ -227,13 +230,15 @@ impl<'a> Parser<'a, '_> {
             .map_or_else(undeclared, Ok)
     }
 
-    /// `$x size N align N`.
+    /// `$x size N align N [KIND] [pinned]`.
     fn slot_line(&mut self, cursor: &mut Cursor) -> Parsed<()> {
         let token = cursor.expect_kind(TokenKind::Slot, "a slot such as `$x`")?;
         let text = token.name()?;
         let data = SlotData {
             size: cursor.field("size")?,
             align: cursor.field("align")?,
+            kind: cursor.eat_keyword().unwrap_or_default(),
+            pinned: cursor.eat("pinned"),
             name: self.verbatim(&text),
         };
         match self.slots.insert(text, self.function.slots.push(data)) {
@@ -298,6 +303,7 @@ pub(super) fn location(cursor: &mut Cursor) -> Parsed<Loc> {
         return Ok(Loc::default());
     };
     Ok(Loc {
+        point: Default::default(),
         file,
         line: cursor.field(":")?,
         column: cursor.field(":")?,

@@ -17,6 +17,14 @@ pub fn print_module(module: &Module) -> String {
             .misaligned_access
             .then(|| "misaligned_access".to_owned()),
     );
+    let mut extensions = globals.extensions;
+    if !extensions.float {
+        lines.push("soft_float".into());
+    } else if globals.soft_float_abi {
+        lines.push("soft_float_abi".into());
+    }
+    let present = extensions.bit_manipulation().into_iter().filter(|it| *it.1);
+    lines.extend(present.map(|(name, _)| format!("extension {name}")));
     let files = module.files.iter().enumerate();
     lines.extend(files.map(|(index, path)| format!("file {index} {}", Quoted(path.as_bytes()))));
     lines.extend(

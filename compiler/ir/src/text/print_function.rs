@@ -5,8 +5,8 @@ use super::print::{attributes, commas, flag, symbol, with_offset};
 use super::syntax::{self, MNEMONICS, Quoted, TypeContext};
 use crate::{
     AbiLocation, AbiValue, AsmPiece, Block, Codegen, Constraint, Extension, FloatEnvironment,
-    Function, Globals, Home, InlineAsm, Inlining, Inst, Loc, Op, Operand, Signature, Slot, Stage,
-    Type, Var,
+    Function, Globals, Home, InlineAsm, Inlining, Inst, Loc, Op, Operand, Protector, Signature,
+    Slot, SlotKind, Stage, Type, Var,
 };
 use rustc_hash::FxHashSet;
 use std::mem::discriminant;
@@ -142,10 +142,12 @@ impl<'a> Printer<'a> {
     fn slot_line(&self, slot: Slot) -> Option<String> {
         let data = self.function.slots.get(slot)?;
         Some(format!(
-            "slot {} size {} align {}",
+            "slot {} size {} align {}{}{}",
             self.labels.slot(slot),
             data.size,
-            data.align
+            data.align,
+            flag(data.kind != SlotKind::Plain, &data.kind.to_string()),
+            flag(data.pinned, "pinned"),
         ))
     }
 
@@ -346,6 +348,12 @@ fn codegen_markers(mut codegen: Codegen) -> String {
         environment != FloatEnvironment::default(),
         &format!("float_environment {environment}"),
     );
+    let protector = codegen.stack_protector;
+    let text = text
+        + &flag(
+            protector != Protector::Off,
+            &format!("stack_protector {protector}"),
+        );
     codegen
         .switches()
         .into_iter()

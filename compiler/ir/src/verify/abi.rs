@@ -48,6 +48,14 @@ impl Checker<'_> {
     }
 
     pub fn helper(&self, helper: Helper, results: &[Var], args: &[Operand]) -> Check {
+        require(
+            helper.suits_abi(self.globals.soft_float_abi),
+            "the helper is one of another ABI",
+        )?;
+        require(
+            !(helper.replaces_instruction() && self.globals.extensions.float),
+            "the helper is for a machine without floats",
+        )?;
         let signature = helper.signature();
         if helper == Helper::TlsAddress {
             let is_symbol = match *args {

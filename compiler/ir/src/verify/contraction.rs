@@ -14,6 +14,7 @@ pub fn contract(function: &Function, globals: &Globals) -> Result<Function, Viol
     tables::check(function, globals).map_err(|rule| Violation { rule, inst: None })?;
     let mut framed = function.clone();
     framed.stage = Stage::Framed;
+    let mut owes_probe = function.needs_frame_probe();
     for (index, &block) in function.layout.iter().enumerate() {
         let insts = &function.blocks[block].insts;
         if let Some(at) = insts.iter().position(|inst| !function.pool.holds(inst)) {
@@ -45,12 +46,21 @@ pub fn contract(function: &Function, globals: &Globals) -> Result<Function, Viol
                 )
             })?;
             kept.truncate(kept.len() - before);
-            kept.push(framed.pool.inst(op, &results, &args, inst.loc));
+            if op == sequences::FRAME_PROBE && index == 0 && at == before {
+                owes_probe = false;
+            } else {
+                kept.push(framed.pool.inst(op, &results, &args, inst.loc));
+            }
             at += length - before;
             free = at;
         }
         framed.blocks[block].insts = kept;
     }
+    require(
+        !owes_probe,
+        "a function that probes the stack does so first for a large frame",
+    )
+    .map_err(|rule| Violation { rule, inst: None })?;
     Ok(framed)
 }
 

@@ -20,12 +20,13 @@ pub struct Checker<'a> {
 
 impl<'a> Checker<'a> {
     pub fn new(function: &'a Function, globals: &'a Globals, in_layout: FixedBitSet) -> Self {
+        let unusable = globals.unusable_registers();
         let forbidden = match function.stage {
             Stage::Allocated if function.keeps_frame_pointer() => {
-                RegSet::RESERVED.with(Reg::SP).with(Reg::FP)
+                unusable.with(Reg::SP).with(Reg::FP)
             }
-            Stage::Allocated => RegSet::RESERVED.with(Reg::SP),
-            _ => RegSet::RESERVED,
+            Stage::Allocated => unusable.with(Reg::SP),
+            _ => unusable,
         };
         let is_incoming = |&var: &Var| {
             function
@@ -90,6 +91,10 @@ impl<'a> Checker<'a> {
             self.distinct(results.iter(), "the results of an instruction are distinct")?;
         }
         self.opcode(inst.op, results, args)?;
+        require(
+            self.globals.extensions.supports(inst.op),
+            "the machine lacks the extension that has this opcode",
+        )?;
         if self.function.stage >= Stage::Allocated {
             self.avoids_clobbers(inst)
         } else {
@@ -143,10 +148,15 @@ impl<'a> Checker<'a> {
     }
 
     fn exists_at_stage(&self, ty: Type) -> Check {
-        require(
-            self.is_generic() || matches!(ty, Type::I64 | Type::F64),
-            "every value is an i64 or f64 after isel",
-        )
+        match ty {
+            _ if self.is_generic() => Ok(()),
+            Type::I64 => Ok(()),
+            Type::F64 => require(
+                self.globals.extensions.float,
+                "the machine has no floating-point registers",
+            ),
+            _ => Err("every value is an i64 or f64 after isel".into()),
+        }
     }
 
     fn operand(&self, operand: Operand) -> Check {

@@ -261,6 +261,9 @@ impl<'a> Checker<'a> {
                         range.contains(&(bits as i64)),
                         "the immediate is out of range",
                     ),
+                    _ if op.info().needs_immediate => {
+                        Err("the opcode takes only an immediate".into())
+                    }
                     (Some(&second), _) => self.register(second, classes[1]),
                     (None, _) => Ok(()),
                 }
@@ -315,5 +318,9 @@ fn converts(op: UnaryOp, from: Type, to: Type) -> bool {
         UnaryOp::FSqrt => matches!(from, Type::F32 | Type::F64) && from == to,
         UnaryOp::FNeg | UnaryOp::FAbs => from.is_float() && from == to,
         UnaryOp::LowHalf | UnaryOp::HighHalf => (from, to) == (F128, I64),
+        UnaryOp::CountOnes | UnaryOp::LeadingZeros | UnaryOp::TrailingZeros => {
+            matches!(from, I32 | I64) && from == to
+        }
+        UnaryOp::SwapBytes => matches!(from, I16 | I32 | I64) && from == to,
     }
 }

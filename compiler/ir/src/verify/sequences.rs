@@ -12,13 +12,17 @@
 use super::contraction::is_single;
 use crate::text::mnemonic;
 use crate::{
-    AtomicOp, Function, Global, Globals, Helper, IMMEDIATE_RANGE, Inst, Linkage, Op, Operand, Part,
-    Reg, RvLoad, RvStore, StackOp, Stage, TlsModel, Type, Var,
+    AtomicOp, Frame, Function, Global, Globals, Helper, IMMEDIATE_RANGE, Inst, Linkage, Op,
+    Operand, Part, Reg, RvLoad, RvStore, StackOp, Stage, TlsModel, Type, Var,
 };
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use std::sync::LazyLock;
 use strum::IntoEnumIterator;
+
+/// What the probe of a whole frame is found as. It may only open a function, where `t5` and `t6` hold
+/// nothing, so it stands for no instruction.
+pub const FRAME_PROBE: Op = Op::Part(Part::Bne);
 
 /// The rows, by the first part in each.
 static TABLE: LazyLock<Table> = LazyLock::new(|| {
@@ -27,6 +31,14 @@ static TABLE: LazyLock<Table> = LazyLock::new(|| {
     table.add_accesses("");
     table.add_accesses(" volatile");
     table.add_control();
+    table.add_allocation(
+        "sub.sp t6",
+        [
+            |it| !it.is_probed() && is_above_near(it),
+            |it| !it.is_probed() && is_above_far(it),
+        ],
+    );
+    table.add_probes();
     for ty in [Type::I8, Type::I16, Type::I32, Type::I64] {
         table.add_atomics(ty);
     }
@@ -99,24 +111,38 @@ impl Table {
             |_| true,
             "t5 = sll A, 3; t6 = auipc.table; t5 = add t5, t6; t5 = ld.pcrel_lo t5; jr t5, ...",
         );
-        // The new object lies above the outgoing arguments.
-        let lower = "t6 = add A, 15; t6 = and t6, -16; sub.sp t6";
-        self.add(
-            Op::Stack(StackOp::Allocate),
-            "R = A",
-            |it| it.immediate('L').is_some_and(|low| it.is_outgoing(low)),
-            &format!("{lower}; R = add sp, L"),
+    }
+
+    /// `lower` moves `sp` down by `A`, rounded up. The new object lies above the outgoing arguments.
+    fn add_allocation(&mut self, lower: &str, [near, far]: [Condition; 2]) {
+        let lower = format!("t6 = add A, 15; t6 = and t6, -16; {lower}");
+        let allocate = Op::Stack(StackOp::Allocate);
+        self.add(allocate, "R = A", near, &format!("{lower}; R = add sp, L"));
+        let sequence = format!("{lower}; t6 = copy H; t6 = add t6, L; R = add sp, t6");
+        self.add(allocate, "R = A", far, &sequence);
+    }
+
+    /// A probe touches the stack once in each interval, from the top down.
+    fn add_probes(&mut self) {
+        let interval = Frame::PROBE_INTERVAL;
+        let lower = format!(
+            "t5 = sub sp, t6; t6 = and t6, {}; sub.sp t6;
+             t6 = ld sp, 0; t6 = sub sp, t5; sp = add sp, -{interval}; bne.local t6, 0, -3;
+             sp = copy t5",
+            interval - 1
         );
-        self.add(
-            Op::Stack(StackOp::Allocate),
-            "R = A",
-            |it| {
-                let high = it.integer('H').filter(|&high| is_single(high));
-                let halves = high.zip(it.immediate('L'));
-                halves.is_some_and(|(high, low)| it.is_outgoing(high + low))
-            },
-            &format!("{lower}; t6 = copy H; t6 = add t6, L; R = add sp, t6"),
+        self.add_allocation(
+            &lower,
+            [
+                |it| it.is_probed() && is_above_near(it),
+                |it| it.is_probed() && is_above_far(it),
+            ],
         );
+        let frame = format!(
+            "t6 = copy C; t6 = sll t6, N; t6 = sub sp, t6; t5 = copy sp;
+             t5 = add t5, -{interval}; sd t5, 0, 0; bne.local t5, t6, -2"
+        );
+        self.add(FRAME_PROBE, "", covers_frame, &frame);
     }
 
     fn add_atomics(&mut self, ty: Type) {
@@ -191,6 +217,35 @@ fn within_word(ty: Type, expected: &str, combine: &str) -> String {
          t6 = sc.w.rl t0, t6; bne.local t6, 0, -{loop_length};
          t5 = srlw t5, t1; t5 = sll t5, {unused}; R = sra t5, {unused}"
     )
+}
+
+/// `L` is the size of the outgoing arguments.
+fn is_above_near(it: &Match) -> bool {
+    it.immediate('L').is_some_and(|low| it.is_outgoing(low))
+}
+
+/// `H + L` is.
+fn is_above_far(it: &Match) -> bool {
+    let high = it.integer('H').filter(|&high| is_single(high));
+    let halves = high.zip(it.immediate('L'));
+    halves.is_some_and(|(high, low)| it.is_outgoing(high + low))
+}
+
+/// `C << N` is a whole number of intervals. It leaves less than one of the frame untouched, and goes
+/// at most a 256th of the frame beyond it.
+fn covers_frame(it: &Match) -> bool {
+    let shifts = i64::from(Frame::PROBE_INTERVAL.ilog2())..52;
+    let (Some(count @ 1..), Some(shift), Some(frame)) = (
+        it.immediate('C'),
+        it.integer('N').filter(|shift| shifts.contains(shift)),
+        &it.function.frame,
+    ) else {
+        return false;
+    };
+    let depth = (count as u64) << shift;
+    it.function.needs_frame_probe()
+        && depth + Frame::PROBE_INTERVAL > frame.size
+        && depth <= frame.size + frame.size / 256
 }
 
 /// The symbol is at a fixed distance from the code: no other module's can take its place, and it
@@ -309,6 +364,10 @@ impl<'a> Match<'a> {
             Operand::Global(symbol, 0) => self.globals.symbols.get(symbol),
             _ => None,
         }
+    }
+
+    fn is_probed(&self) -> bool {
+        self.function.codegen.probes_stack
     }
 
     fn is_outgoing(&self, bytes: i64) -> bool {

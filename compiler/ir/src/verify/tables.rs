@@ -2,7 +2,8 @@
 
 use super::{Check, require};
 use crate::{
-    Block, EntityRef, Extension, Function, Globals, Home, Reg, RegSet, Signature, Stage, Type,
+    Block, EntityRef, Extension, Function, Globals, Home, Reg, RegSet, Signature, Slot, SlotKind,
+    Stage, Type,
 };
 use fixedbitset::FixedBitSet;
 use rustc_hash::FxHashSet;
@@ -21,7 +22,7 @@ pub fn check(function: &Function, globals: &Globals) -> Check<FixedBitSet> {
         .signatures
         .values()
         .chain([&function.signature])
-        .try_for_each(|each| signature(each))?;
+        .try_for_each(|each| signature(each, globals))?;
     let mut names = (function.vars.values().map(|data| data.name))
         .chain(function.blocks.values().map(|data| data.name))
         .chain(function.slots.values().map(|data| data.name));
@@ -48,7 +49,7 @@ pub fn alignment(align: u8) -> Check {
     )
 }
 
-fn signature(signature: &Signature) -> Check {
+fn signature(signature: &Signature, globals: &Globals) -> Check {
     require(
         signature.results.len() <= 2,
         "a signature has at most two results",
@@ -66,6 +67,10 @@ fn signature(signature: &Signature) -> Check {
             require(
                 value.ty != Type::F128,
                 "a signature passes an f128 as two i64",
+            )?;
+            require(
+                !value.ty.is_float() || !globals.soft_float_abi,
+                "under LP64, a signature passes a float as an integer",
             )?;
             require(
                 !value.ty.is_float() || value.extension == Extension::None,
@@ -110,6 +115,10 @@ fn frame(function: &Function) -> Check {
         function.frame.is_some() == is_framed,
         "a function has a frame from the framed stage on, and only then",
     )?;
+    require(
+        function.canaries().count() <= 1,
+        "a function has at most one canary",
+    )?;
     let Some(frame) = &function.frame else {
         return Ok(());
     };
@@ -132,6 +141,15 @@ fn frame(function: &Function) -> Check {
             "the frame places a slot that does not exist",
         )?;
         require(!placed.put(slot.index()), "the frame places a slot twice")?;
+    }
+    let is_canary = |placed: &&(Slot, i64)| function.slots[placed.0].kind == SlotKind::Canary;
+    if let Some(&(_, canary)) = frame.slots.iter().find(is_canary) {
+        let above_slots = frame.slots.iter().all(|&(_, offset)| offset <= canary);
+        let below_saves = frame.saves.iter().all(|&(_, offset)| offset > canary);
+        require(
+            above_slots && below_saves,
+            "the canary lies between the other slots and the saved registers",
+        )?;
     }
     let mut unsaved = RegSet::CALLEE_SAVED.with(Reg::RA);
     for &(reg, _) in &frame.saves {

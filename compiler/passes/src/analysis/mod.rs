@@ -13,6 +13,7 @@ pub(crate) mod points_to;
 
 mod chains;
 mod condition;
+mod extremum;
 mod forest;
 mod frequency;
 mod graph;
@@ -20,6 +21,7 @@ mod liveness;
 mod range;
 
 pub use chains::{DefUse, Site, Use, UseDef};
+pub use extremum::Extremum;
 pub use forest::{Loop, LoopForest};
 pub use frequency::{ASSUMED_TRIP_COUNT, WeightedCfg, dead_ends};
 pub use graph::FlowGraph;

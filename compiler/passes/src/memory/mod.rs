@@ -5,6 +5,7 @@ pub mod dse;
 pub mod load_elim;
 pub mod merge_loads;
 pub mod merge_stores;
+pub mod protect;
 pub mod share_slots;
 pub mod split_copies;
 pub mod sroa;

@@ -33,7 +33,12 @@ pub fn run(function: &mut Function, _: &Context) -> Witness {
         }
         for &slot in group {
             hosts[slot] = Some(host);
-            function.slots[host].align = function.slots[host].align.max(function.slots[slot].align);
+            let guest = function.slots[slot];
+            function.slots[slot].pinned = false;
+            let shared = &mut function.slots[host];
+            shared.align = shared.align.max(guest.align);
+            shared.kind = shared.kind.max(guest.kind);
+            shared.pinned |= guest.pinned;
         }
     }
     edit::retain_insts(function, |pool, _, inst| {

@@ -1,5 +1,6 @@
 //! Passes on values and branches.
 
+pub mod bit_idioms;
 pub mod constprop;
 pub mod copyprop;
 pub mod dce;

@@ -8,7 +8,7 @@
 //!
 //! When `setjmp` returns again, memory keeps its latest contents and variables do not, so a
 //! function with such a call is left alone. So are the slots that would need too many phi inputs,
-//! which `crowding` finds.
+//! which `crowding` finds, and those that are pinned for a debugger.
 
 use super::{crowding, edit};
 use crate::analysis::VarLiveness;
@@ -53,6 +53,7 @@ pub fn run(function: &mut Function, _: &Context) -> Witness {
 /// Replaces each of these slots by one variable for each part, unless that would crowd the function.
 /// Nothing may name the slots but lifetime markers, and plain loads and stores of exactly one part.
 pub(crate) fn into_variables(function: &mut Function, mut slots: Vec<(Slot, Parts)>) {
+    slots.retain(|&(slot, _)| !function.slots[slot].pinned);
     if slots.is_empty() {
         return;
     }

@@ -2,6 +2,7 @@
 //! constant data that they name.
 
 use super::Options;
+use super::debug::{self, Coverage, Position};
 use super::instruction::{Instruction, Label, Opcode, Relocation, Target};
 use super::unwind::{self, Cfi, CfiWriter};
 use rustc_hash::FxHashMap;
@@ -19,6 +20,15 @@ pub struct Listing<'a> {
     pub tables: Vec<Vec<Label>>,
     /// Where the statements of each label and instruction of the IR start, if that was asked for.
     pub origins: Vec<(Origin, usize)>,
+    /// With `-g`. Each position that it names has a [label](Label::at).
+    pub coverage: Option<Coverage>,
+}
+
+impl Label {
+    /// That of a position in the function's code. These follow the labels of the blocks.
+    pub fn at(function: &Function, position: Position) -> Label {
+        Label(function.blocks.len() + position)
+    }
 }
 
 /// A block, and the place of an instruction in it or none for its label. Text outside the body has
@@ -40,7 +50,8 @@ pub enum Statement<'a> {
     /// Whether the linker must leave what follows as it is.
     Rigid(bool),
     Cfi(Cfi),
-    Line(Loc),
+    /// A row of the line table, and whether a debugger may stop there.
+    Line(Loc, bool),
 }
 
 #[derive(Clone, Copy)]
@@ -58,21 +69,23 @@ impl<'a> Listing<'a> {
         wants_origins: bool,
     ) -> Listing<'a> {
         let count = function.inst_count() + function.layout.len();
+        let coverage = options.line_tables.then(|| Coverage::of(function));
         let mut lister = Lister {
             function,
             globals,
             options,
             listing: Listing {
                 statements: Vec::with_capacity(count + count / 4 + 8),
-                label_count: function.blocks.len(),
+                label_count: function.blocks.len() + coverage.as_ref().map_or(0, |it| it.end + 1),
                 literals: Vec::new(),
                 tables: Vec::new(),
                 origins: Vec::new(),
+                coverage,
             },
             wants_origins,
             literal_numbers: FxHashMap::default(),
             anchor: None,
-            line: Loc::default(),
+            line: None,
         };
         lister.body();
         lister.listing
@@ -88,7 +101,8 @@ struct Lister<'a> {
     literal_numbers: FxHashMap<u64, usize>,
     /// The label of the last `auipc`, and what it is of.
     anchor: Option<(Label, Anchor)>,
-    line: Loc,
+    /// The last row of the line table.
+    line: Option<(Loc, bool)>,
 }
 
 fn register(operand: Operand) -> Reg {
@@ -120,7 +134,19 @@ impl<'a> Lister<'a> {
         let describes_frames = self.options.unwind_tables || self.options.line_tables;
         let entry_states = describes_frames.then(|| unwind::entry_states(function));
         let mut cfi = CfiWriter::default();
-        self.locate(function.loc);
+        let named = self
+            .listing
+            .coverage
+            .as_ref()
+            .map(Coverage::positions)
+            .unwrap_or_default();
+        let label_of = |position| {
+            named
+                .contains(&position)
+                .then(|| Statement::Label(Label::at(function, position)))
+        };
+        let mut first_position = 0;
+        self.locate(function.loc, true);
         for (index, &block) in function.layout.iter().enumerate() {
             let next = function.layout.get(index + 1).copied();
             let insts = &function.blocks[block].insts;
@@ -143,7 +169,20 @@ impl<'a> Lister<'a> {
                     cfi.update(state, inst, function, |it| self.push(Statement::Cfi(it)));
                     state.step(function, inst);
                 }
-                self.locate(inst.loc);
+                if self.options.line_tables {
+                    self.listing
+                        .statements
+                        .extend(label_of(first_position + position));
+                    if debug::emits_code(function, block, position, next)
+                        && !debug::is_stray(function, inst)
+                    {
+                        let is_displaced = function
+                            .bindings
+                            .as_ref()
+                            .is_some_and(|it| it.points[inst.loc.point].is_displaced);
+                        self.locate(inst.loc, !is_displaced);
+                    }
+                }
                 match (inst.op, function.args(inst)) {
                     (Op::Call(_), &[callee, ..]) if function.is_tail_call(block, position) => {
                         self.call(callee, true);
@@ -164,7 +203,9 @@ impl<'a> Lister<'a> {
                     _ => self.inst(inst),
                 }
             }
+            first_position += insts.len();
         }
+        self.listing.statements.extend(label_of(first_position));
     }
 
     /// A label for each position that a branch within the block leads to, in order.
@@ -197,11 +238,17 @@ impl<'a> Lister<'a> {
         }
     }
 
-    fn locate(&mut self, loc: Loc) {
-        let is_new = (loc.file, loc.line) != (self.line.file, self.line.line);
+    /// A debugger takes the second row for the end of the prologue, so that comes even within a line.
+    fn locate(&mut self, loc: Loc, is_statement: bool) {
+        let opening = self.function.loc;
+        let is_new = self.line.is_none_or(|(last, was_statement)| {
+            (loc.file, loc.line) != (last.file, last.line)
+                || (is_statement && !was_statement)
+                || (last == opening && loc != opening)
+        });
         if self.options.line_tables && loc.line != 0 && is_new {
-            self.line = loc;
-            self.push(Statement::Line(loc));
+            self.line = Some((loc, is_statement));
+            self.push(Statement::Line(loc, is_statement));
         }
     }
 
@@ -279,7 +326,7 @@ impl<'a> Lister<'a> {
             _ => None,
         };
         self.push(Statement::Call {
-            callee: Callee::Routine(accessor.unwrap_or(helper.into())),
+            callee: Callee::Routine(accessor.unwrap_or(helper.routine())),
             is_tail: false,
         });
     }

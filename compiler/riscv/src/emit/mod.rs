@@ -5,6 +5,7 @@
 //! Neither is trusted: the validator decodes the object, whichever way it was made. All code is
 //! relative to `pc`.
 
+mod debug;
 mod instruction;
 mod listing;
 pub mod object;
@@ -12,6 +13,7 @@ mod section;
 pub mod text;
 mod unwind;
 
+pub use debug::{Coverage, Description};
 pub use listing::Origin;
 pub use section::is_common;
 pub(crate) use section::is_zeroed;

@@ -96,6 +96,15 @@ impl UnwindState {
         }
     }
 
+    /// The offset from `sp` at entry of an address, if its base is the one that the frame is found from.
+    pub fn frame_offset(&self, function: &Function, base: Reg, offset: i64) -> Option<i64> {
+        match (base, self.by_frame_pointer) {
+            (Reg::SP, false) => Some(offset - self.depth),
+            (Reg::FP, true) => Some(offset + frame_pointer(function)),
+            _ => None,
+        }
+    }
+
     fn has_same_base(&self, other: &UnwindState) -> bool {
         (self.by_frame_pointer, self.depth) == (other.by_frame_pointer, other.depth)
     }

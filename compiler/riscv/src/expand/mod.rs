@@ -13,23 +13,33 @@
 
 mod address;
 mod atomic;
+mod stack;
 
 use crate::target::constant;
 use vouch_ir::{
-    Anchor, Block, Context, Function, Globals, Helper, IMMEDIATE_RANGE, Inst, Loc, Op, Operand,
-    OperandIndex, Part, Pool, Reg, RvLoad, RvOp, StackOp, Stage, Type, Var, Witness,
+    Anchor, Block, Context, Function, Globals, Helper, Inst, Loc, Op, Operand, OperandIndex, Part,
+    Pool, Reg, RvLoad, RvOp, StackOp, Stage, Type, Var, Witness,
 };
 
 /// Takes a function at [`Stage::Framed`] to [`Stage::Expanded`].
 pub fn run(function: &mut Function, context: &Context) -> Witness {
     let outgoing = function.frame.as_ref().map_or(0, |frame| frame.outgoing);
+    let probed_frame = function
+        .frame
+        .as_ref()
+        .filter(|_| function.needs_frame_probe());
+    let probed_size = probed_frame.map(|frame| frame.size);
     let mut expander = Expander {
         globals: context.globals,
         pool: &mut function.pool,
         outgoing: outgoing.into(),
+        probes_stack: function.codegen.probes_stack,
         insts: Vec::new(),
-        loc: Loc::default(),
+        loc: function.loc,
     };
+    if let Some(size) = probed_size {
+        expander.probe_frame(size);
+    }
     for &block in &function.layout {
         let insts = &mut function.blocks[block].insts;
         for inst in insts.drain(..) {
@@ -74,6 +84,7 @@ struct Expander<'a> {
     pool: &'a mut Pool,
     /// The bytes at `sp` that are kept for outgoing arguments.
     outgoing: i64,
+    probes_stack: bool,
     /// The block so far.
     insts: Vec<Inst>,
     loc: Loc,
@@ -207,20 +218,5 @@ impl Expander<'_> {
         self.load_low(RvLoad::Ld, entry, entry);
         args[0] = entry.into();
         self.part(Part::Jr, &[], &args);
-    }
-
-    fn allocate(&mut self, to: Var, size: Operand) {
-        let scratch = Reg::SCRATCH.var();
-        self.binary(RvOp::Add, scratch, size, int(15));
-        self.binary(RvOp::And, scratch, scratch, int(-16));
-        self.part(Part::LowerStack, &[], &[scratch.into()]);
-        let mut above = int(self.outgoing);
-        if !IMMEDIATE_RANGE.contains(&self.outgoing) {
-            let low = constant::low_immediate(self.outgoing);
-            self.copy(scratch, int(self.outgoing - low));
-            self.binary(RvOp::Add, scratch, scratch, int(low));
-            above = scratch.into();
-        }
-        self.binary(RvOp::Add, to, Reg::SP.var(), above);
     }
 }

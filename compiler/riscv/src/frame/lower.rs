@@ -20,12 +20,13 @@ const SOURCE: OperandIndex = OperandIndex::Arg(0);
 const OFFSET: OperandIndex = OperandIndex::Arg(1);
 const STORED: OperandIndex = OperandIndex::Arg(2);
 
-pub fn run(function: &mut Function, plan: &FramePlan, framed: &FramedRegion) {
+pub fn run(function: &mut Function, plan: &FramePlan, framed: &FramedRegion, spare: Reg) {
     function.params.retain(|param| param.reg().is_some());
     let mut lowering = Lowering {
         loc: function.loc,
         function,
         plan,
+        spare,
         code: Vec::new(),
         has_frame: false,
     };
@@ -39,6 +40,8 @@ pub fn run(function: &mut Function, plan: &FramePlan, framed: &FramedRegion) {
 struct Lowering<'a> {
     function: &'a mut Function,
     plan: &'a FramePlan,
+    /// See [`vouch_ir::Target::spare`].
+    spare: Reg,
     code: Vec<Inst>,
     loc: Loc,
     /// The prologue has run by this block.
@@ -176,12 +179,13 @@ impl Lowering<'_> {
                 if IMMEDIATE_RANGE.contains(&address.1) {
                     carrier.into()
                 } else {
-                    self.push(
-                        Op::Rv(RvOp::FmvDX),
-                        &[Reg::FLOAT_SCRATCH.var()],
-                        &[carrier.into()],
-                    );
-                    Reg::FLOAT_SCRATCH.var().into()
+                    let op = if self.spare.is_float() {
+                        Op::Rv(RvOp::FmvDX)
+                    } else {
+                        Op::Copy
+                    };
+                    self.push(op, &[self.spare.var()], &[carrier.into()]);
+                    self.spare.var().into()
                 }
             }
         };

@@ -19,7 +19,7 @@ pub fn run(function: &mut Function, context: &Context) -> Witness {
     let mut witness = Witness::default();
     let mut framed = wrap::enclose(function, &plan, context.goal, &mut witness);
     wrap::share_epilogue(function, &plan, &mut framed);
-    lower::run(function, &plan, &framed);
+    lower::run(function, &plan, &framed, context.target.spare);
     function.frame = Some(plan.frame);
     function.stage = Stage::Framed;
     witness

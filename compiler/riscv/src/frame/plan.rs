@@ -3,14 +3,17 @@
 //! 1. The unnamed argument registers of a variadic function, which its stack arguments continue.
 //! 2. `ra` and the callee-saved registers. With a frame pointer, `ra` and `s0` lie just below it.
 //! 3. Slots and spill words, with the smallest nearest to the register that they are addressed
-//!    from, so that most offsets fit an instruction.
+//!    from, so that most offsets fit an instruction. With a canary, that comes first and then the
+//!    arrays, so that an overflow reaches it and no scalar.
 //! 4. What `alloca` adds.
 //! 5. Outgoing arguments.
 
 use crate::analysis::tail_call::TailCalls;
 use crate::target::registers::PRESERVED;
+use std::cmp::Reverse;
 use vouch_ir::{
-    Block, Frame, Function, Goal, Home, Inst, Op, Operand, Reg, RegSet, SecondaryMap, Slot, Var,
+    Block, Frame, Function, Goal, Home, Inst, Op, Operand, Reg, RegSet, SecondaryMap, Slot,
+    SlotKind, Var,
 };
 
 const STACK_ALIGN: u64 = 16;
@@ -62,6 +65,9 @@ impl FramePlan {
             for operand in results.chain(function.args(inst).iter().copied()) {
                 plan.note(function, operand, &mut objects);
             }
+        }
+        for (slot, _) in function.slots.iter().filter(|(_, data)| data.pinned) {
+            plan.note(function, Operand::Slot(slot, 0), &mut objects);
         }
         if plan.has_frame_pointer {
             written = written.with(Reg::RA).with(Reg::FP);
@@ -125,6 +131,14 @@ impl FramePlan {
         objects.sort_unstable_by_key(|&object| (shape(object), object));
         if !self.has_frame_pointer {
             objects.reverse();
+        }
+        if function.has_canary() {
+            objects.sort_by_key(|&object| match object {
+                FrameObject::Slot(slot) if function.slots[slot].kind != SlotKind::Plain => {
+                    Reverse((function.slots[slot].kind, function.slots[slot].size))
+                }
+                _ => Reverse((SlotKind::Plain, 0)),
+            });
         }
         for object in objects {
             let (size, align) = shape(object);

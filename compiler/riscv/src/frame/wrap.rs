@@ -3,7 +3,7 @@
 
 use super::plan::{self, FramePlan};
 use crate::analysis::shrink_wrap::{Budget, FramedRegion};
-use vouch_ir::{Block, Function, Goal, Op, SecondaryMap, Witness};
+use vouch_ir::{Block, Frame, Function, Goal, Op, SecondaryMap, Witness};
 use vouch_passes::analysis::WeightedCfg;
 use vouch_passes::ssa::edit;
 
@@ -25,7 +25,11 @@ pub fn enclose(
     };
     // The unnamed arguments must be stored before their registers are used for anything else.
     // A profiler that follows frame pointers may look at any time.
-    let is_needed_at_once = !plan.unnamed.is_empty() || function.codegen.frame_pointer;
+    // So may a debugger, at a pinned slot. A large frame is probed on entry.
+    let is_needed_at_once = !plan.unnamed.is_empty()
+        || function.codegen.frame_pointer
+        || function.slots.values().any(|slot| slot.pinned)
+        || (function.codegen.probes_stack && plan.frame.size > Frame::PROBE_INTERVAL);
     if plan.frame.size == 0 || is_needed_at_once || needs_frame(function.entry()) {
         return FramedRegion::whole(function);
     }

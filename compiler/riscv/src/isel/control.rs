@@ -152,6 +152,9 @@ impl Selector<'_> {
     }
 
     pub(super) fn select(&mut self, result: Var, condition: Operand, a: Operand, b: Operand) {
+        if let Some(value) = self.extremum(condition, [a, b]) {
+            return self.define(result, value);
+        }
         let test = self.is_not_zero(condition);
         if let Some(value) = self.select_by_arithmetic(test, a, b) {
             return self.define(result, value);

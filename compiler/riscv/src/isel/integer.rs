@@ -40,6 +40,9 @@ impl Selector<'_> {
                 self.shift_left(a, factor.ilog2())
             }
             (Mul, _) => self.rv(sized(RvOp::Mulw, RvOp::Mul), low, second),
+            (And, Some(mask)) if let Some(value) = self.change_bit(RvOp::Bclr, low, !mask) => value,
+            (Or, Some(mask)) if let Some(value) = self.change_bit(RvOp::Bset, low, mask) => value,
+            (Xor, Some(mask)) if let Some(value) = self.change_bit(RvOp::Binv, low, mask) => value,
             (And, Some(mask)) => self.and_constant(low, mask),
             (And, None) => self.rv(RvOp::And, low, second),
             (Or, _) => self.rv(RvOp::Or, low, second),
@@ -83,6 +86,11 @@ impl Selector<'_> {
         )) = self.source.definition(a)
             && let (Type::I64, unused @ 32..=48) = (ty, 64 - self.source.ty(narrow).bits())
             && amount < unused
+            && !self.target.extensions.has(if unused == 32 {
+                RvOp::AddUw
+            } else {
+                RvOp::ZextH
+            })
             && a.as_var().is_some_and(|var| {
                 self.source.info(var).uses == 1 && self.source.info(var).block == self.origin
             })
@@ -163,11 +171,12 @@ impl Selector<'_> {
             Sext | Zext => self.extended(a, op == Sext),
             LowHalf => self.halves(a)[0],
             HighHalf => self.halves(a)[1],
+            CountOnes | LeadingZeros | TrailingZeros => self.count_bits(op, a),
+            SwapBytes => self.swap_bytes(a),
+            Bitcast if !self.target.extensions.float => self.low(a),
             Bitcast => self.bitcast(self.source.ty(a), self.low(a)),
             SIntToFloat | UIntToFloat => return self.int_to_float(op == SIntToFloat, result, a),
-            FloatToSInt | FloatToUInt => {
-                self.float_to_int(op == FloatToSInt, self.source.ty(result.into()), a)
-            }
+            FloatToSInt | FloatToUInt => return self.float_to_int(op == FloatToSInt, result, a),
             FloatResize => return self.resize_float(result, a),
             FSqrt if self.source.ty(a) == Type::F32 => self.rv1(RvOp::FsqrtS, self.low(a)),
             FSqrt => self.rv1(RvOp::FsqrtD, self.low(a)),

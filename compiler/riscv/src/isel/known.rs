@@ -62,7 +62,14 @@ impl KnownExtension {
 
     /// What holds whatever the operands are.
     pub fn of_op(op: RvOp) -> KnownExtension {
+        use RvOp::*;
         match op.info() {
+            _ if matches!(op, Clz | Ctz | Cpop | Clzw | Ctzw | Cpopw) => {
+                KnownExtension::unsigned(7)
+            }
+            _ if op == SextB => KnownExtension::signed(8),
+            _ if op == SextH => KnownExtension::signed(16),
+            _ if op == ZextH => KnownExtension::unsigned(16),
             Opcode {
                 gives_bit: true, ..
             } => KnownExtension::unsigned(1),
@@ -97,7 +104,16 @@ impl KnownExtension {
         match (op, shift) {
             (And, _) => KnownExtension::signed(either.sign)
                 .and(KnownExtension::unsigned(a.zero.min(b.zero))),
-            (Or | Xor, _) => either,
+            (Max, _) => either
+                .and(a.non_negative(either))
+                .and(b.non_negative(either)),
+            (Minu, _) => either.and(KnownExtension::unsigned(a.zero.min(b.zero))),
+            (Or | Xor | Min | Maxu, _) => either,
+            (Bset | Binv, Some(bit)) => a.or(KnownExtension::unsigned(bit + 1)),
+            (Bclr, Some(bit)) => a
+                .or(KnownExtension::signed(bit + 2))
+                .and(KnownExtension::unsigned(a.zero)),
+            (AddUw, Some(0)) => KnownExtension::unsigned(32),
             (Addw, _) => in_word(either.widened(1)),
             (Mulw, _) => in_word(KnownExtension::unsigned(a.zero + b.zero)),
             (Mulhu, _) => KnownExtension::unsigned((a.zero + b.zero).saturating_sub(64)),
@@ -127,6 +143,15 @@ impl KnownExtension {
         KnownExtension {
             sign: self.sign.min(other.sign),
             zero: self.zero.min(other.zero),
+        }
+    }
+
+    /// What holds of a maximum of this value and another, given what holds of `either`.
+    fn non_negative(self, either: KnownExtension) -> KnownExtension {
+        if self.zero < 64 {
+            KnownExtension::unsigned(either.sign - 1)
+        } else {
+            either
         }
     }
 

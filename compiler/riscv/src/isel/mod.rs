@@ -12,6 +12,7 @@
 //! claims it.
 
 mod address;
+mod bits;
 mod block_memory;
 mod call;
 mod control;
@@ -43,7 +44,7 @@ use vouch_passes::scalar::dce;
 pub fn run(function: &mut Function, context: &Context) -> Witness {
     let cfg = WeightedCfg::new(function);
     let hoisting = (!function.has_second_returns()).then(|| HoistingPoints::new(function, &cfg));
-    let source = GenericFunction::take(function, &cfg);
+    let source = GenericFunction::take(function, &cfg, &context.target);
     let mut selector = Selector {
         hoisting,
         ..Selector::new(function, context, &cfg, &source)
@@ -147,8 +148,8 @@ impl<'a> Selector<'a> {
         cfg: &'a WeightedCfg,
         source: &'a GenericFunction,
     ) -> Selector<'a> {
-        for data in function.vars.values_mut() {
-            data.ty = class(data.ty);
+        for var in function.own_vars() {
+            function.vars[var].ty = class(source.ty(var.into()));
         }
         Selector {
             origin: function.entry(),

@@ -2,8 +2,8 @@
 //! definition and uses.
 
 use vouch_ir::{
-    BinaryOp, Block, Cond, EntityRef, Function, Inst, Op, Operand, Pool, SecondaryMap, Type,
-    UnaryOp, Var,
+    BinaryOp, Block, Cond, EntityRef, Function, Inst, Op, Operand, Pool, SecondaryMap, Target,
+    Type, UnaryOp, Var,
 };
 use vouch_passes::analysis::WeightedCfg;
 
@@ -11,6 +11,8 @@ pub struct GenericFunction {
     pub pool: Pool,
     blocks: SecondaryMap<Block, Vec<Inst>>,
     vars: Vec<VarInfo>,
+    /// The machine has no floats.
+    is_soft: bool,
     /// For each block, the phis of its successors and the values that it gives them.
     phi_inputs: SecondaryMap<Block, Vec<(Var, Operand)>>,
 }
@@ -31,7 +33,7 @@ pub struct VarInfo {
 
 impl GenericFunction {
     /// Moves the code out of the function. What is unreachable is dropped.
-    pub fn take(function: &mut Function, cfg: &WeightedCfg) -> GenericFunction {
+    pub fn take(function: &mut Function, cfg: &WeightedCfg, target: &Target) -> GenericFunction {
         let block = function.entry();
         let unused = |ty| VarInfo {
             ty,
@@ -48,6 +50,7 @@ impl GenericFunction {
             pool: std::mem::replace(&mut function.pool, successor),
             blocks: SecondaryMap::new(),
             vars: function.vars.values().map(|data| unused(data.ty)).collect(),
+            is_soft: !target.extensions.float,
             phi_inputs: SecondaryMap::new(),
         };
         for &block in &function.layout {
@@ -105,7 +108,17 @@ impl GenericFunction {
         self.vars.get(var.index()).map(|info| info.block)
     }
 
+    /// The type that the value is held and moved as. Without floats, a float is its bits.
     pub fn ty(&self, operand: Operand) -> Type {
+        match self.own_type(operand) {
+            Type::F32 if self.is_soft => Type::I32,
+            Type::F64 if self.is_soft => Type::I64,
+            ty => ty,
+        }
+    }
+
+    /// The type that the generic function gives it.
+    pub fn own_type(&self, operand: Operand) -> Type {
         match operand {
             Operand::Var(var) => self.info(var).ty,
             Operand::Const(ty, _) => ty,
@@ -124,7 +137,7 @@ impl GenericFunction {
     /// zero-extended.
     pub fn prefers_sign(&self, var: Var) -> bool {
         let info = self.info(var);
-        info.ty == Type::I32 || info.signed_uses > info.unsigned_uses
+        self.ty(var.into()) == Type::I32 || info.signed_uses > info.unsigned_uses
     }
 }
 

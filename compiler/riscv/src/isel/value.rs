@@ -45,10 +45,13 @@ pub struct Available {
 impl Selector<'_> {
     /// A machine operand that has the value in its low bits.
     pub(super) fn low(&self, operand: Operand) -> Operand {
+        let has_floats = self.target.extensions.float;
         match operand {
             Operand::Var(var) => self.values[var.index()],
-            Operand::Const(Type::F32, bits) => Operand::Const(Type::F64, NAN_BOX | bits),
-            Operand::Const(Type::F64, _) => operand,
+            Operand::Const(Type::F32, bits) if has_floats => {
+                Operand::Const(Type::F64, NAN_BOX | bits)
+            }
+            Operand::Const(Type::F64, _) if has_floats => operand,
             _ => operand.as_signed().map_or(operand, int),
         }
     }
@@ -116,6 +119,7 @@ impl Selector<'_> {
             (Some(constant), true) => int(constant << unused >> unused),
             (Some(constant), false) => int(constant & mask),
             (None, true) if bits == 32 => self.rv(RvOp::Addw, value, ZERO),
+            (None, _) if let Some(extended) = self.extend_at_once(value, bits, signed) => extended,
             (None, false) if is_immediate(mask) || self.preheader.is_some() => {
                 self.rv(RvOp::And, value, int(mask))
             }

@@ -1,6 +1,6 @@
 //! The roles that the back end gives to registers, and the order in which it allocates them.
 
-use vouch_ir::{Constraint, InlineAsm, Reg, RegSet};
+use vouch_ir::{Constraint, InlineAsm, Reg, RegSet, Target};
 
 /// The registers that a function must give back as it found them.
 pub const PRESERVED: RegSet = RegSet::CALLEE_SAVED.with(Reg::RA);
@@ -31,7 +31,7 @@ pub fn order(is_float: bool) -> impl Iterator<Item = Reg> {
 
 /// Whether an assembly statement leaves enough registers for its own operands. `regalloc` requires
 /// that of every statement, so the driver rejects a program where it does not hold.
-pub fn asm_fits(asm: &InlineAsm) -> bool {
+pub fn asm_fits(asm: &InlineAsm, target: &Target) -> bool {
     let constraints = || asm.outputs.iter().chain(&asm.inputs);
     let fixed = constraints().filter_map(|constraint| {
         if let Constraint::Fixed(reg) = constraint {
@@ -41,7 +41,8 @@ pub fn asm_fits(asm: &InlineAsm) -> bool {
         }
     });
     let taken = fixed.collect::<RegSet>().union(asm.clobbers).with(Reg::FP);
-    let free = |is_float| order(is_float).filter(|&reg| !taken.contains(reg)).count();
+    let left = target.allocatable.minus(taken);
+    let free = |is_float| order(is_float).filter(|&reg| left.contains(reg)).count();
     let ints = constraints()
         .filter(|constraint| matches!(constraint, Constraint::IntReg | Constraint::Memory))
         .count();

@@ -12,6 +12,7 @@ faults! {
     "packed-word" in "align", "every access is taken to be as aligned as its type" => |_, f| trust_types(f);
     "shared-while-live" in "share-slots", "the last two locals of inner blocks share a place, though both may be live"
         => |_, f| share_last_slots(f);
+    "dead-canary" in "protect", "the canary starts as zero, not as the guard" => store_zero_canary;
     "lost-tail" in "split-copies", "the odd byte at the end of a block is not copied" => drop_byte_stores;
     "wrong-half" in "unpun", "the upper part of a word is read from its low end" => drop_shifts;
     "shared-field" in "sroa", "two fields of one type get the same variable" => share_variable;
@@ -279,4 +280,12 @@ fn drop_last_exit_stores(before: &Function, after: &mut Function) {
             .insts
             .retain(|inst| !is_plain_store(inst));
     }
+}
+
+fn store_zero_canary(before: &Function, after: &mut Function) {
+    edit_insts(after, |inst, pool| {
+        if matches!(inst.op, Op::Store(_)) && !before.pool.holds(inst) {
+            pool.args_mut(inst)[1] = Operand::Const(Type::I64, 0);
+        }
+    });
 }

@@ -14,6 +14,7 @@ faults! {
         => test_ranges_with_sign;
     "forgotten-edge" in "pre", "the way that lacks a value is given the operand in place of the result"
         => skip_inserted_operations;
+    "lost-swap" in "bit-idioms", "bytes in reverse order are taken to be in their own" => |_, f| drop_byte_swaps(f);
     "short-reciprocal" in "strength", "a reciprocal is rounded down, so an exact quotient is one too small"
         => round_reciprocals_down;
 }
@@ -106,6 +107,20 @@ fn round_reciprocals_down(before: &Function, after: &mut Function) {
             && is_new
         {
             *multiplier -= 1;
+        }
+    });
+}
+
+fn drop_byte_swaps(function: &mut Function) {
+    edit_insts(function, |inst, _| {
+        if matches!(
+            inst.op,
+            Op::Unary {
+                op: UnaryOp::SwapBytes,
+                ..
+            }
+        ) {
+            inst.op = Op::Copy;
         }
     });
 }

@@ -43,13 +43,11 @@ pub fn upwards(undef: u64) -> u64 {
 pub fn unary(op: UnaryOp, from: Type, to: Type, undef: u128) -> u128 {
     use UnaryOp::*;
     match op {
-        Trunc | Sext | Zext | PtrToInt | IntToPtr | Bitcast | LowHalf | HighHalf | FAbs => {
-            eval::unary(op, from, to, undef)
-        }
+        Trunc | Sext | Zext | PtrToInt | IntToPtr | Bitcast | LowHalf | HighHalf | FAbs
+        | SwapBytes => eval::unary(op, from, to, undef),
         FNeg => undef,
-        SIntToFloat | UIntToFloat | FloatToSInt | FloatToUInt | FloatResize | FSqrt => {
-            u128::MAX >> (128 - to.bits())
-        }
+        SIntToFloat | UIntToFloat | FloatToSInt | FloatToUInt | FloatResize | FSqrt | CountOnes
+        | LeadingZeros | TrailingZeros => u128::MAX >> (128 - to.bits()),
     }
 }
 

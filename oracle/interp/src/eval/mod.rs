@@ -40,6 +40,10 @@ pub fn unary(op: UnaryOp, from: Type, to: Type, a: u128) -> u128 {
         FSqrt => float::square_root(from, a),
         FNeg => a ^ float::sign_bit(from),
         FAbs => a & !float::sign_bit(from),
+        CountOnes => a.count_ones().into(),
+        LeadingZeros => (a.leading_zeros() - (128 - from.bits())).into(),
+        TrailingZeros => a.trailing_zeros().min(from.bits()).into(),
+        SwapBytes => a.swap_bytes() >> (128 - from.bits()),
     }
 }
 

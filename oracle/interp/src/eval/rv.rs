@@ -1,7 +1,7 @@
 //! The RV64 opcodes and the runtime helpers, on whole registers.
 
 use super::{float, int, join, split};
-use vouch_ir::{BinaryOp, Cond, Helper, RvCond, RvLoad, RvOp, Type};
+use vouch_ir::{BinaryOp, Cond, Helper, RvCond, RvLoad, RvOp, Type, UnaryOp};
 
 const NAN_BOX: u64 = 0xffff_ffff << 32;
 
@@ -106,6 +106,39 @@ pub fn rv(op: RvOp, a: u64, b: u64) -> u64 {
         FmvXW => extended(a),
         FmvWX => NAN_BOX | a,
         FmvXD | FmvDX => a,
+        AddUw => b.wrapping_add(a & 0xffff_ffff),
+        Sh1add => b.wrapping_add(a << 1),
+        Sh2add => b.wrapping_add(a << 2),
+        Sh3add => b.wrapping_add(a << 3),
+        Sh1addUw => b.wrapping_add((a & 0xffff_ffff) << 1),
+        Sh2addUw => b.wrapping_add((a & 0xffff_ffff) << 2),
+        Sh3addUw => b.wrapping_add((a & 0xffff_ffff) << 3),
+        SllUw => (a & 0xffff_ffff) << (b & 63),
+        Andn => a & !b,
+        Orn => a | !b,
+        Xnor => !(a ^ b),
+        Min => (a as i64).min(b as i64) as u64,
+        Minu => a.min(b),
+        Max => (a as i64).max(b as i64) as u64,
+        Maxu => a.max(b),
+        Rol => a.rotate_left(b as u32),
+        Ror => a.rotate_right(b as u32),
+        Rolw => extended((a as u32).rotate_left(b as u32).into()),
+        Rorw => extended((a as u32).rotate_right(b as u32).into()),
+        Clz => a.leading_zeros().into(),
+        Ctz => a.trailing_zeros().into(),
+        Cpop => a.count_ones().into(),
+        Clzw => (a as u32).leading_zeros().into(),
+        Ctzw => (a as u32).trailing_zeros().into(),
+        Cpopw => (a as u32).count_ones().into(),
+        SextB => a as i8 as u64,
+        SextH => a as i16 as u64,
+        ZextH => a & 0xffff,
+        Rev8 => a.swap_bytes(),
+        Bclr => a & !(1 << (b & 63)),
+        Bext => a >> (b & 63) & 1,
+        Binv => a ^ 1 << (b & 63),
+        Bset => a | 1 << (b & 63),
     }
 }
 
@@ -163,26 +196,67 @@ pub fn rv_load(op: RvLoad, bytes: u64) -> u64 {
 /// Arguments and results have the types of [`Helper::signature`], zero-extended. A second result
 /// that the helper does not have is 0.
 pub fn helper(helper: Helper, args: &[u64]) -> Option<[u64; 2]> {
-    use {Helper::*, Type::*};
-    let quad = |index: usize| join(args[2 * index], args[2 * index + 1]);
+    use {Helper::*, Type::*, UnaryOp::*};
+    let operand = |ty: Type, index: usize| match ty {
+        F128 => join(args[2 * index], args[2 * index + 1]),
+        _ => args[index].into(),
+    };
+    let binary = |op: BinaryOp, ty: Type| float::binary(op, ty, operand(ty, 0), operand(ty, 1));
+    let differ = |ty: Type| super::compare(Cond::FNe, ty, operand(ty, 0), operand(ty, 1)).into();
+    let order = |ty: Type| {
+        let order = float::order(ty, operand(ty, 0), operand(ty, 1));
+        order.map_or(2, |order| order as i32 as u32).into()
+    };
+    let convert = |op: UnaryOp, from: Type, to: Type| super::unary(op, from, to, operand(from, 0));
     Some(split(match helper {
         MemCopy | MemSet | TlsAddress => return None,
-        AddF128 => float::binary(BinaryOp::FAdd, F128, quad(0), quad(1)),
-        SubF128 => float::binary(BinaryOp::FSub, F128, quad(0), quad(1)),
-        MulF128 => float::binary(BinaryOp::FMul, F128, quad(0), quad(1)),
-        DivF128 => float::binary(BinaryOp::FDiv, F128, quad(0), quad(1)),
-        EqF128 => super::compare(Cond::FNe, F128, quad(0), quad(1)).into(),
-        OrderF128 => float::order(F128, quad(0), quad(1))
-            .map_or(2, |order| order as i32 as u32)
-            .into(),
-        F32ToF128 => float::resize(F32, F128, args[0].into()),
-        F64ToF128 => float::resize(F64, F128, args[0].into()),
-        F128ToF32 => float::resize(F128, F32, quad(0)),
-        F128ToF64 => float::resize(F128, F64, quad(0)),
-        I32ToF128 => float::from_signed(F128, (args[0] as i32).into()),
-        I64ToF128 => float::from_signed(F128, (args[0] as i64).into()),
-        U32ToF128 | U64ToF128 => float::from_unsigned(F128, args[0].into()),
-        F128ToI32 | F128ToU32 => float::to_int(F128, quad(0), helper == F128ToI32, 32).0,
-        F128ToI64 | F128ToU64 => float::to_int(F128, quad(0), helper == F128ToI64, 64).0,
+        AddF32 => binary(BinaryOp::FAdd, F32),
+        SubF32 => binary(BinaryOp::FSub, F32),
+        MulF32 => binary(BinaryOp::FMul, F32),
+        DivF32 => binary(BinaryOp::FDiv, F32),
+        EqF32 => differ(F32),
+        OrderF32 => order(F32),
+        I32ToF32 => convert(SIntToFloat, I32, F32),
+        U32ToF32 => convert(UIntToFloat, I32, F32),
+        I64ToF32 => convert(SIntToFloat, I64, F32),
+        U64ToF32 => convert(UIntToFloat, I64, F32),
+        F32ToI32 => convert(FloatToSInt, F32, I32),
+        F32ToU32 => convert(FloatToUInt, F32, I32),
+        F32ToI64 => convert(FloatToSInt, F32, I64),
+        F32ToU64 => convert(FloatToUInt, F32, I64),
+        AddF64 => binary(BinaryOp::FAdd, F64),
+        SubF64 => binary(BinaryOp::FSub, F64),
+        MulF64 => binary(BinaryOp::FMul, F64),
+        DivF64 => binary(BinaryOp::FDiv, F64),
+        EqF64 => differ(F64),
+        OrderF64 => order(F64),
+        I32ToF64 => convert(SIntToFloat, I32, F64),
+        U32ToF64 => convert(UIntToFloat, I32, F64),
+        I64ToF64 => convert(SIntToFloat, I64, F64),
+        U64ToF64 => convert(UIntToFloat, I64, F64),
+        F64ToI32 => convert(FloatToSInt, F64, I32),
+        F64ToU32 => convert(FloatToUInt, F64, I32),
+        F64ToI64 => convert(FloatToSInt, F64, I64),
+        F64ToU64 => convert(FloatToUInt, F64, I64),
+        AddF128 => binary(BinaryOp::FAdd, F128),
+        SubF128 => binary(BinaryOp::FSub, F128),
+        MulF128 => binary(BinaryOp::FMul, F128),
+        DivF128 => binary(BinaryOp::FDiv, F128),
+        EqF128 => differ(F128),
+        OrderF128 => order(F128),
+        I32ToF128 => convert(SIntToFloat, I32, F128),
+        U32ToF128 => convert(UIntToFloat, I32, F128),
+        I64ToF128 => convert(SIntToFloat, I64, F128),
+        U64ToF128 => convert(UIntToFloat, I64, F128),
+        F128ToI32 => convert(FloatToSInt, F128, I32),
+        F128ToU32 => convert(FloatToUInt, F128, I32),
+        F128ToI64 => convert(FloatToSInt, F128, I64),
+        F128ToU64 => convert(FloatToUInt, F128, I64),
+        F32ToF64 => convert(FloatResize, F32, F64),
+        F64ToF32 => convert(FloatResize, F64, F32),
+        F32ToF128 | SoftF32ToF128 => convert(FloatResize, F32, F128),
+        F64ToF128 | SoftF64ToF128 => convert(FloatResize, F64, F128),
+        F128ToF32 | SoftF128ToF32 => convert(FloatResize, F128, F32),
+        F128ToF64 | SoftF128ToF64 => convert(FloatResize, F128, F64),
     }))
 }

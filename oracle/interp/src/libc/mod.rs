@@ -6,6 +6,7 @@
 mod ctype;
 mod decimal;
 mod format;
+mod hardening;
 mod heap;
 mod input;
 mod libgcc;
@@ -23,7 +24,7 @@ use crate::{Options, eval};
 use rustc_hash::FxHashMap;
 use std::cmp::Ordering;
 use std::io::Write;
-use vouch_ir::{Signature, Type};
+use vouch_ir::{Protector, Signature, Type};
 
 const ENOMEM: u64 = 12;
 const EINVAL: u64 = 22;
@@ -100,6 +101,7 @@ pub fn routine(name: &str) -> Option<Routine> {
         math::find,
         time::find,
         libgcc::find,
+        hardening::find,
     ];
     tables
         .iter()
@@ -220,10 +222,10 @@ impl<'o> Runtime<'o> {
         {
             return Ok(Some(address));
         }
-        let Some(stream) = stdio::stream_named(name) else {
-            return Ok(None);
-        };
-        self.memory.add_bytes(&stream.to_le_bytes()).map(Some)
+        let guard = (name == Protector::GUARD).then_some(hardening::GUARD);
+        let word = stdio::stream_named(name).or(guard);
+        word.map(|word| self.memory.add_bytes(&word.to_le_bytes()))
+            .transpose()
     }
 
     fn static_object(

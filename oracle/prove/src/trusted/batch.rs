@@ -229,7 +229,8 @@ impl Observer for Batches<'_> {
             return Ok(Decision::Undo { position, before });
         }
         // Such a run has an old version of its own.
-        let stands_alone = !witness.entered.is_empty() || !witness.overlays.is_empty();
+        let stands_alone =
+            !witness.entered.is_empty() || !witness.overlays.is_empty() || witness.adds_canary;
         if stands_alone || batching::starts_batch(&run) {
             let decision = self.close(batch, globals, before)?;
             if !matches!(decision, Decision::Continue) {

@@ -156,12 +156,17 @@ impl<'a> Prover<'a> {
 }
 
 /// What the output of a run must refine: its input, with the calls that the witness names inlined,
-/// or with the slots that it names laid in one place. Also returns the callees that were inlined.
+/// with the slots that it names laid in one place, or with the canary that the input owes. Also
+/// returns the callees that were inlined.
 pub fn old_version<'a>(run: &PassRun<'a>) -> (Cow<'a, Function>, Vec<Symbol>) {
     if run.witness.entered.is_empty() {
-        let overlaid = vouch_kernel::with_overlays(run.globals, run.before, &run.witness.overlays);
+        let adjusted = if run.witness.adds_canary {
+            vouch_kernel::with_canary(run.globals, run.before)
+        } else {
+            vouch_kernel::with_overlays(run.globals, run.before, &run.witness.overlays)
+        };
         return (
-            overlaid.map_or(Cow::Borrowed(&**run.before), Cow::Owned),
+            adjusted.map_or(Cow::Borrowed(&**run.before), Cow::Owned),
             Vec::new(),
         );
     }

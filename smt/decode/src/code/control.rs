@@ -164,7 +164,7 @@ impl Walk<'_, '_> {
     }
 
     pub(super) fn helper(&mut self, helper: Helper, args: &[Operand]) -> Check {
-        let mut name = helper.into();
+        let mut name = helper.routine();
         if let (Helper::TlsAddress, &[Operand::Global(symbol, _)]) = (helper, args) {
             name = self.checker.module.globals.symbols[symbol]
                 .accessor()

@@ -59,6 +59,9 @@ pub fn decode(word: Word) -> Option<Instruction> {
         (0b00001, 0b010) => load(RvLoad::Flw, word.f(RD)),
         (0b00001, 0b011) => load(RvLoad::Fld, word.f(RD)),
         (0b00011, 0b000) => fence(word)?,
+        (0b00100 | 0b00110 | 0b01110, _) if let Some(op) = unary(word) => {
+            Instruction::Unary(op, rd, rs1)
+        }
         (0b00100, _) => with_immediate(word)?,
         (0b00101, _) => Instruction::Auipc(rd, word.u_immediate()),
         (0b00110, _) => word_with_immediate(word)?,
@@ -94,6 +97,25 @@ fn fence(word: Word) -> Option<Instruction> {
     (is_plain && earlier != 0 && later != 0).then_some(Instruction::Fence(earlier, later))
 }
 
+/// The operations of Zbb whose second operand's field is part of the opcode.
+fn unary(word: Word) -> Option<RvOp> {
+    Some(
+        match (word.field(6, 2), word.funct3(), word.field(31, 20)) {
+            (0b00100, 0b001, 0b0110_0000_0000) => Clz,
+            (0b00100, 0b001, 0b0110_0000_0001) => Ctz,
+            (0b00100, 0b001, 0b0110_0000_0010) => Cpop,
+            (0b00100, 0b001, 0b0110_0000_0100) => SextB,
+            (0b00100, 0b001, 0b0110_0000_0101) => SextH,
+            (0b00100, 0b101, 0b0110_1011_1000) => Rev8,
+            (0b00110, 0b001, 0b0110_0000_0000) => Clzw,
+            (0b00110, 0b001, 0b0110_0000_0001) => Ctzw,
+            (0b00110, 0b001, 0b0110_0000_0010) => Cpopw,
+            (0b01110, 0b100, 0b0000_1000_0000) => ZextH,
+            _ => return None,
+        },
+    )
+}
+
 fn with_immediate(word: Word) -> Option<Instruction> {
     let amount = word.moved(25, 20, 0);
     let (op, value) = match (word.funct3(), word.field(31, 26)) {
@@ -106,6 +128,11 @@ fn with_immediate(word: Word) -> Option<Instruction> {
         (0b001, 0b000000) => (Sll, amount),
         (0b101, 0b000000) => (Srl, amount),
         (0b101, 0b010000) => (Sra, amount),
+        (0b101, 0b011000) => (Ror, amount),
+        (0b001, 0b010010) => (Bclr, amount),
+        (0b101, 0b010010) => (Bext, amount),
+        (0b001, 0b011010) => (Binv, amount),
+        (0b001, 0b001010) => (Bset, amount),
         _ => return None,
     };
     Some(Instruction::Immediate(op, word.x(RD), word.x(RS1), value))
@@ -118,6 +145,8 @@ fn word_with_immediate(word: Word) -> Option<Instruction> {
         (0b001, 0b0000000) => (Sllw, amount),
         (0b101, 0b0000000) => (Srlw, amount),
         (0b101, 0b0100000) => (Sraw, amount),
+        (0b101, 0b0110000) => (Rorw, amount),
+        (0b001, 0b0000100 | 0b0000101) => (SllUw, word.moved(25, 20, 0)),
         _ => return None,
     };
     Some(Instruction::Immediate(op, word.x(RD), word.x(RS1), value))
@@ -132,6 +161,19 @@ fn operation(word: Word) -> Option<RvOp> {
         (0b0000001, 0b001) => Mulh,
         (0b0000001, 0b011) => Mulhu,
         (0b0000001, funct3 @ 0b100..) => [Div, Divu, Rem, Remu][funct3 as usize - 0b100],
+        (0b0000101, funct3 @ 0b100..) => [Min, Minu, Max, Maxu][funct3 as usize - 0b100],
+        (0b0010000, 0b010) => Sh1add,
+        (0b0010000, 0b100) => Sh2add,
+        (0b0010000, 0b110) => Sh3add,
+        (0b0010100, 0b001) => Bset,
+        (0b0100000, 0b100) => Xnor,
+        (0b0100000, 0b110) => Orn,
+        (0b0100000, 0b111) => Andn,
+        (0b0100100, 0b001) => Bclr,
+        (0b0100100, 0b101) => Bext,
+        (0b0110000, 0b001) => Rol,
+        (0b0110000, 0b101) => Ror,
+        (0b0110100, 0b001) => Binv,
         _ => return None,
     })
 }
@@ -145,6 +187,12 @@ fn word_operation(word: Word) -> Option<RvOp> {
         (0b0100000, 0b101) => Sraw,
         (0b0000001, 0b000) => Mulw,
         (0b0000001, funct3 @ 0b100..) => [Divw, Divuw, Remw, Remuw][funct3 as usize - 0b100],
+        (0b0000100, 0b000) => AddUw,
+        (0b0010000, 0b010) => Sh1addUw,
+        (0b0010000, 0b100) => Sh2addUw,
+        (0b0010000, 0b110) => Sh3addUw,
+        (0b0110000, 0b001) => Rolw,
+        (0b0110000, 0b101) => Rorw,
         _ => return None,
     })
 }

@@ -1,4 +1,4 @@
-//! Decodes RV64GC, by the chapters of the ISA manual on I, M, A, F, D and C.
+//! Decodes instructions, by the chapters of the ISA manual on I, M, A, F, D, C, Zba, Zbb and Zbs.
 //!
 //! It accepts only what an instruction of the IR can stand for. So a floating-point operation must
 //! have the rounding mode of its [`RvOp`], and a hint or a reserved encoding is refused.

@@ -287,6 +287,12 @@ impl Executor<'_> {
             i64::from(stack_bytes) <= layout.outgoing,
             "the frame has room for a call's arguments",
         )?;
+        // The canary must lie below the return address, and that store is a small frame's only probe.
+        if self.function.codegen.probes_stack || self.function.has_canary() {
+            let mut saves = self.function.frame.iter().flat_map(|frame| &frame.saves);
+            let saves_return = saves.any(|&(reg, _)| reg == Reg::RA);
+            self.demand(cx, saves_return, "a hardened frame saves ra before a call")?;
+        }
         // The unwind tables and `ReturnAddress` are printed from this list.
         for &(reg, offset) in self.function.frame.iter().flat_map(|frame| &frame.saves) {
             let is_saved =

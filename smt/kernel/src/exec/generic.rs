@@ -1,6 +1,6 @@
 //! The meaning of the generic opcodes that only compute.
 
-use super::{Executor, Flow, ProofContext, Value};
+use super::{Executor, Flow, ProofContext, Value, bits};
 use crate::rules::{Exact, Role, Rules};
 use crate::term::{Build, FloatOp, Format, Kind, Term, Terms, mask};
 use vouch_ir::{BinaryOp, Cond, Inst, Op, Type, UnaryOp};
@@ -158,6 +158,10 @@ pub fn unary(terms: &mut impl Build, op: UnaryOp, from: Type, to: Type, a: Term)
         UnaryOp::Trunc => terms.truncate(a, to.bits()),
         UnaryOp::Sext | UnaryOp::Zext => terms.extend(a, to.bits(), op == UnaryOp::Sext),
         UnaryOp::PtrToInt | UnaryOp::IntToPtr | UnaryOp::Bitcast => a,
+        UnaryOp::CountOnes => bits::count_ones(terms, a),
+        UnaryOp::LeadingZeros => bits::leading_zeros(terms, a),
+        UnaryOp::TrailingZeros => bits::trailing_zeros(terms, a),
+        UnaryOp::SwapBytes => bits::swap_bytes(terms, a),
         UnaryOp::HighHalf => terms.unpair(a)[0],
         UnaryOp::LowHalf => terms.unpair(a)[1],
         UnaryOp::FNeg | UnaryOp::FAbs if from == Type::F128 => {

@@ -6,9 +6,10 @@ use crate::rules::Rules;
 use crate::term::{Build, Term};
 use vouch_ir::{BinaryOp, Cond, RvCond, RvOp, Type, UnaryOp};
 
-fn operation(op: RvOp) -> Operation {
+/// The one generic operation that the opcode is, if there is one.
+fn operation(op: RvOp) -> Option<Operation> {
     use {BinaryOp as B, Operation::*, RvOp::*, Type::*, UnaryOp as U};
-    match op {
+    Some(match op {
         Add => Binary(B::Add, I64),
         Sub => Binary(B::Sub, I64),
         Sll => Binary(B::Shl, I64),
@@ -78,7 +79,21 @@ fn operation(op: RvOp) -> Operation {
         FmvXW => Unary(U::Bitcast, I32, I32),
         FmvWX => Unary(U::Bitcast, I32, F32),
         FmvXD | FmvDX => Unary(U::Bitcast, I64, I64),
-    }
+        Clz => Unary(U::LeadingZeros, I64, I64),
+        Ctz => Unary(U::TrailingZeros, I64, I64),
+        Cpop => Unary(U::CountOnes, I64, I64),
+        Clzw => Unary(U::LeadingZeros, I32, I32),
+        Ctzw => Unary(U::TrailingZeros, I32, I32),
+        Cpopw => Unary(U::CountOnes, I32, I32),
+        SextB => Unary(U::Sext, I8, I64),
+        SextH => Unary(U::Sext, I16, I64),
+        ZextH => Unary(U::Zext, I16, I64),
+        Rev8 => Unary(U::SwapBytes, I64, I64),
+        AddUw | Sh1add | Sh2add | Sh3add | Sh1addUw | Sh2addUw | Sh3addUw | SllUw | Andn | Orn
+        | Xnor | Min | Minu | Max | Maxu | Rol | Ror | Rolw | Rorw | Bclr | Bext | Binv | Bset => {
+            return None;
+        }
+    })
 }
 
 fn from_register(terms: &mut impl Build, register: Term, ty: Type) -> Term {
@@ -105,7 +120,9 @@ impl Executor<'_> {
         op: RvOp,
         registers: [Term; 2],
     ) -> Flow<Term> {
-        let operation = operation(op);
+        let Some(operation) = operation(op) else {
+            return Ok(super::bits::composite(cx.terms(), op, registers));
+        };
         let (Operation::Binary(_, ty) | Operation::Compare(_, ty) | Operation::Unary(_, ty, _)) =
             operation;
         let operands = registers.map(|register| from_register(cx.terms(), register, ty));

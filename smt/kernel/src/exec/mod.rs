@@ -3,6 +3,7 @@
 //! The two versions differ in one way. Where the old one could be undefined, it is assumed not to be, since nothing is
 //! owed from then on. Where the new one could be, that must be ruled out from what the old one has survived.
 
+mod bits;
 mod cells;
 mod context;
 mod event;

@@ -140,7 +140,13 @@ impl<'a> Model<'a> {
         if !new.codegen.subsumes(old.codegen) {
             return Err(Failure::new(
                 Cause::Mismatch,
-                "the new version takes no more for granted of floats and null",
+                "the new version takes no more for granted of floats and null, and is as hardened",
+            ));
+        }
+        if !crate::module::keeps_protection(old, new) {
+            return Err(Failure::new(
+                Cause::Mismatch,
+                "the stack protector is not left out",
             ));
         }
         let returns_twice = old.has_second_returns() || new.has_second_returns();

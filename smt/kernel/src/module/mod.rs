@@ -2,8 +2,11 @@
 
 mod inline;
 mod overlay;
+mod protector;
 mod removal;
 
 pub use inline::{with_callees, with_entered_calls};
 pub use overlay::with_overlays;
+pub(crate) use protector::keeps_protection;
+pub use protector::with_canary;
 pub use removal::{Missed, missed_after_removal};

@@ -5,7 +5,9 @@
 //! bytes that the last left behind, which is one choice of the arbitrary bytes that it is owed.
 
 use std::collections::BTreeSet;
-use vouch_ir::{Block, Function, Globals, Inst, Op, Operand, SecondaryMap, Slot, Stage, verify};
+use vouch_ir::{
+    Block, Function, Globals, Inst, Op, Operand, SecondaryMap, Slot, SlotKind, Stage, verify,
+};
 
 /// `function` with each group in the place of its first slot, if there are any and all are safe.
 pub fn with_overlays(
@@ -22,12 +24,13 @@ pub fn with_overlays(
         let &host = group.first()?;
         for &slot in group {
             let data = *function.slots.get(slot)?;
-            if hosts[slot].replace(host).is_some() {
+            if hosts[slot].replace(host).is_some() || data.kind == SlotKind::Canary {
                 return None;
             }
             let shared = &mut overlaid.slots[host];
             shared.size = shared.size.max(data.size);
             shared.align = shared.align.max(data.align);
+            shared.kind = shared.kind.max(data.kind);
         }
     }
     // A second return would bring back a state with other slots live.

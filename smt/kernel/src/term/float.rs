@@ -188,6 +188,19 @@ where
 }
 
 impl Format {
+    /// Whether libgcc may give another result than the hardware: see [`vouch_ir::UnaryOp`].
+    fn is_left_to_libgcc(self, op: FloatOp, bits: u128) -> bool {
+        let is_odd_nan = || match self {
+            Format::Single => canonical(Single::from_bits(bits)) != bits,
+            Format::Double => canonical(Double::from_bits(bits)) != bits,
+            Format::Quad => false,
+        };
+        matches!(
+            op,
+            FloatOp::ToDouble | FloatOp::ToSigned | FloatOp::ToUnsigned
+        ) && is_odd_nan()
+    }
+
     fn is_exceptional(self, op: FloatOp, result_width: u32, operands: [u128; 2]) -> bool {
         match self {
             Format::Single => is_exceptional::<Single>(op, result_width, operands),
@@ -224,6 +237,9 @@ impl Terms {
             self.wide_value(*node.args().last()?)?,
         ];
         if objects.keeps_float_exceptions && format.is_exceptional(op, node.width(), operands) {
+            return None;
+        }
+        if !objects.globals.extensions.float && format.is_left_to_libgcc(op, operands[0]) {
             return None;
         }
         let bits = format.evaluate(op, node.width(), self.width(first), operands);

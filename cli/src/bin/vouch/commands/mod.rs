@@ -14,5 +14,6 @@ pub mod ir;
 pub mod list;
 pub mod reduce;
 pub mod run;
+pub mod toolchain;
 pub mod triage;
 pub mod validate;

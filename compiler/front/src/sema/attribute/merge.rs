@@ -1,6 +1,6 @@
 //! Combines the attributes of several declarations of one symbol.
 
-use crate::tree::SymbolAttributes;
+use crate::tree::{Advice, SymbolAttributes};
 
 impl SymbolAttributes {
     pub fn contradicts(&self, later: &SymbolAttributes) -> bool {
@@ -31,6 +31,12 @@ impl SymbolAttributes {
         self.promises
             .others
             .extend_from_slice(&later.promises.others);
+        if !later.allocation_size.is_empty() {
+            self.allocation_size.clone_from(&later.allocation_size);
+        }
+        self.is_protected = later.is_protected.or(self.is_protected);
+        self.never_throws |= later.never_throws;
+        self.advice.merge(&later.advice);
         self.noreturn |= later.noreturn;
         self.returns_twice |= later.returns_twice;
         self.common = later.common.or(self.common);
@@ -39,5 +45,15 @@ impl SymbolAttributes {
         self.section = self.section.take().or_else(|| later.section.clone());
         self.constructor = later.constructor.or(self.constructor);
         self.destructor = later.destructor.or(self.destructor);
+    }
+}
+
+impl Advice {
+    fn merge(&mut self, later: &Advice) {
+        self.may_be_unused |= later.may_be_unused;
+        self.result_must_be_used |= later.result_must_be_used;
+        self.deprecated = later.deprecated.clone().or(self.deprecated.take());
+        self.format = later.format.or(self.format);
+        self.format_argument = later.format_argument.or(self.format_argument);
     }
 }

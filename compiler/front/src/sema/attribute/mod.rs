@@ -4,6 +4,7 @@
 //! obeyed, is listed in [`table`] as harmless, or is an error. One that gcc lacks too draws a
 //! warning.
 
+mod advice;
 pub mod merge;
 pub mod mode;
 pub mod table;
@@ -32,6 +33,7 @@ pub struct Attributes {
     pub may_alias: bool,
     pub gnu_inline: bool,
     pub weakref: bool,
+    pub uninitialized: bool,
     pub alias: Option<String>,
     pub mode: Option<Ident>,
     pub cleanup: Option<GlobalId>,
@@ -72,7 +74,9 @@ impl Checker<'_> {
                 ty = ty.aliasing_all();
             } else if !matches!(
                 attribute_kind(name),
-                None | Some(AttributeKind::Harmless | AttributeKind::Promise)
+                None | Some(
+                    AttributeKind::Advice | AttributeKind::Harmless | AttributeKind::Promise
+                )
             ) {
                 let message = format!(
                     "the attribute '{name}' is ignored: here it is said of '{}'",
@@ -98,6 +102,7 @@ impl Checker<'_> {
         };
         match (attribute_kind, attribute.arguments.as_slice()) {
             (AttributeKind::Harmless, _) => {}
+            (AttributeKind::Advice, arguments) => self.advice(name, arguments, &mut into.symbol)?,
             (AttributeKind::Unsupported, _) => {
                 return self.fail(span, format!("the attribute '{name}' is not supported"));
             }
@@ -136,6 +141,7 @@ impl Checker<'_> {
             (AttributeKind::Cleanup, [callee])
                 if let Some(function) = self.named_function(callee) =>
             {
+                self.usage.globals[function] = true;
                 into.cleanup = Some(function)
             }
             (AttributeKind::Optimize, operands) => {
@@ -151,6 +157,12 @@ impl Checker<'_> {
                 into.symbol.forbidden = Some(Box::new(Forbidden { is_error, message }));
             }
             (AttributeKind::Promise, arguments) => {
+                if name == "alloc_size" {
+                    let positions = arguments.iter().map(|argument| self.position(argument));
+                    into.symbol.allocation_size = positions
+                        .filter_map(Result::transpose)
+                        .collect::<Checked<_>>()?;
+                }
                 self.promise(name, arguments, &mut into.symbol.promises)?
             }
             _ => return self.fail(span, format!("wrong arguments to the attribute '{name}'")),

@@ -22,6 +22,8 @@ pub enum AttributeKind {
     },
     /// It lets a compiler assume something. We do not, but a rewrite may not add one.
     Promise,
+    /// It asks for a warning, or for none.
+    Advice,
     Harmless,
     Unsupported,
 }
@@ -45,6 +47,11 @@ pub fn attribute_kind(name: &str) -> Option<AttributeKind> {
         "noinline" | "noipa" => {
             AttributeKind::Flag(|it| it.symbol.inlining = Some(Inlining::Never))
         }
+        "stack_protect" => AttributeKind::Flag(|it| it.symbol.is_protected = Some(true)),
+        "no_stack_protector" => AttributeKind::Flag(|it| it.symbol.is_protected = Some(false)),
+        "uninitialized" => AttributeKind::Flag(|it| it.uninitialized = true),
+        "deprecated" | "format" | "format_arg" | "maybe_unused" | "nodiscard" | "nothrow"
+        | "unused" | "warn_unused_result" => AttributeKind::Advice,
         "aligned" => AttributeKind::Aligned,
         "alias" => AttributeKind::Alias,
         "weakref" => AttributeKind::Weakref,
@@ -87,21 +94,17 @@ fn is_promise(name: &str) -> bool {
     )
 }
 
-/// These affect only warnings, speed, or instrumentation that we never add.
+/// These affect only warnings that we lack, speed, or instrumentation that we never add.
 fn is_harmless(name: &str) -> bool {
     matches!(
         name,
         "artificial"
             | "cold"
-            | "deprecated"
             | "designated_init"
             | "fallthrough"
             | "flatten"
-            | "format"
-            | "format_arg"
             | "gcc_struct"
             | "hot"
-            | "maybe_unused"
             | "no_address_safety_analysis"
             | "no_icf"
             | "no_instrument_function"
@@ -113,19 +116,12 @@ fn is_harmless(name: &str) -> bool {
             | "no_sanitize_undefined"
             | "no_split_stack"
             | "no_stack_limit"
-            | "no_stack_protector"
             | "noclone"
-            | "nodiscard"
             | "nonstring"
-            | "nothrow"
             | "sentinel"
             | "simd"
-            | "stack_protect"
             | "tainted_args"
-            | "uninitialized"
-            | "unused"
             | "warn_if_not_aligned"
-            | "warn_unused_result"
     )
 }
 

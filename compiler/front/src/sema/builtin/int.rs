@@ -1,11 +1,12 @@
-//! The builtins that count and move bits. RV64GC has no instructions for them, so they expand to
-//! the branch-free sequences of Warren, "Hacker's Delight", 2002, chapters 5 and 7.
+//! The builtins that count and move bits. Zbb has an instruction for each. Without it, they
+//! expand to the branch-free sequences of Warren, "Hacker's Delight", 2002, chapters 5 and 7.
 
 use crate::Span;
 use crate::ast::BinaryOp::{self, Add, BitAnd, BitOr, BitXor, Mul, Shl, Shr, Sub};
 use crate::sema::{Checked, Checker};
-use crate::tree::{ExprId, Global};
+use crate::tree::{ExprId, Global, Intrinsic};
 use crate::types::{IntKind, Ty};
+use vouch_ir::UnaryOp;
 
 #[derive(Clone, Copy)]
 pub enum IntBuiltin {
@@ -159,11 +160,36 @@ impl Checker<'_> {
         self.share(result)
     }
 
+    /// The operation as one instruction, if the machine has that. A constant is left to fold.
+    fn at_once(&mut self, op: UnaryOp, value: ExprId) -> Option<ExprId> {
+        let pays = self.options.extensions.zbb
+            && self.width(value) <= 64
+            && self.evaluator().value(value).is_none();
+        pays.then(|| {
+            self.intrinsic(
+                Intrinsic::Bits(op),
+                &[value],
+                self.ty(value),
+                self.span(value),
+            )
+        })
+    }
+
     fn count(&mut self, count: Count, value: ExprId) -> ExprId {
         let width = self.width(value);
         let value = self.share(value);
+        let op = match count {
+            Count::Ones => Some(UnaryOp::CountOnes),
+            Count::LeadingZeros => Some(UnaryOp::LeadingZeros),
+            Count::TrailingZeros => Some(UnaryOp::TrailingZeros),
+            _ => None,
+        };
         match count {
+            _ if let Some(counted) = op.and_then(|op| self.at_once(op, value)) => counted,
             Count::Ones => self.count_ones(value),
+            Count::Parity if let Some(ones) = self.at_once(UnaryOp::CountOnes, value) => {
+                self.operate_with(BitAnd, ones, 1)
+            }
             Count::Parity => {
                 let folded = (0..width.ilog2()).fold(value, |value, step| {
                     self.fold_down(value, BitXor, 1 << step)
@@ -221,6 +247,9 @@ impl Checker<'_> {
     }
 
     fn swap_bytes(&mut self, value: ExprId) -> ExprId {
+        if let Some(swapped) = self.at_once(UnaryOp::SwapBytes, value) {
+            return swapped;
+        }
         (3..self.width(value).ilog2()).fold(value, |value, step| {
             let (low, high) = self.split(value, 1 << step);
             let raised = self.operate_with(Shl, low, 1 << step);

@@ -130,6 +130,11 @@ pub fn may_be_called_implicitly(name: &str) -> bool {
     name.starts_with("__") || signature(name).is_some()
 }
 
+/// Whether the library's function of this name ends the program.
+pub fn never_returns(name: &str) -> bool {
+    matches!(name, "abort" | "exit" | "_exit" | "_Exit" | "longjmp")
+}
+
 /// What C says of a call to the library's function of this name.
 pub fn call_effect(name: &str) -> CallEffect {
     match name {

@@ -7,6 +7,7 @@ pub mod float;
 pub mod generic;
 pub mod int;
 pub mod library;
+mod object_size;
 pub mod overflow;
 
 use super::constant::Constant;
@@ -36,7 +37,9 @@ enum Builtin {
     AssumeAligned,
     Prefetch,
     ConstantP,
-    ObjectSize,
+    ObjectSize {
+        is_dynamic: bool,
+    },
     ClassifyType,
     Alloca,
     /// It takes no arguments.
@@ -73,7 +76,8 @@ fn lookup(name: &str) -> Option<Builtin> {
         "extract_return_addr" | "frob_return_addr" => Builtin::Hint(Ty::VOID_POINTER),
         "prefetch" => Builtin::Prefetch,
         "constant_p" => Builtin::ConstantP,
-        "object_size" | "dynamic_object_size" => Builtin::ObjectSize,
+        "object_size" => Builtin::ObjectSize { is_dynamic: false },
+        "dynamic_object_size" => Builtin::ObjectSize { is_dynamic: true },
         "classify_type" => Builtin::ClassifyType,
         "alloca" => Builtin::Alloca,
         "trap" => Builtin::Stop(Intrinsic::Trap),
@@ -147,13 +151,12 @@ impl Checker<'_> {
             }
             (Builtin::ConstantP, &[value]) => {
                 let is_number = matches!(self.evaluator().value(value), Some(Constant::Number(_)));
-                let is_constant = is_number || self.string_value(value).is_some();
+                let is_size = matches!(self.kind(value), ExprKind::Intrinsic(Intrinsic::ObjectSize(query), _) if !query.is_dynamic);
+                let is_constant = is_number || is_size || self.string_value(value).is_some();
                 Ok(self.int(is_constant.into(), Ty::INT, span))
             }
-            // The size is never known: at most everything, or for modes 2 and 3 at least nothing.
-            (Builtin::ObjectSize, &[_, mode]) => {
-                let mode = self.require_integer_constant(mode, name)?;
-                Ok(self.int(if mode < 2 { -1 } else { 0 }, Ty::ULONG, span))
+            (Builtin::ObjectSize { is_dynamic }, &[pointer, mode]) => {
+                self.object_size(pointer, mode, is_dynamic, span)
             }
             (Builtin::ClassifyType, &[value]) => {
                 Ok(self.int(self.type_class(self.ty(value)), Ty::INT, span))

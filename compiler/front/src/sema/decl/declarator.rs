@@ -7,6 +7,7 @@ use crate::ast::{self, Derivation, Ident, Parameters};
 use crate::sema::attribute::Attributes;
 use crate::sema::scope::Binding;
 use crate::sema::{Checked, Checker};
+use crate::tree::Typedef;
 use crate::types::{Prototype, Quals, Ty, TypeKind};
 use crate::{Span, limits};
 use smallvec::SmallVec;
@@ -19,6 +20,8 @@ pub struct DeclaredType {
     pub attributes: Attributes,
     /// From `_Alignas`, which unlike the attribute may not ask for less than the type does.
     pub alignas: Option<u64>,
+    /// The one among the specifiers, if a debugger is to know it.
+    pub typedef: Option<Typedef>,
 }
 
 pub enum DeclaratorRole<'a> {

@@ -53,6 +53,16 @@ impl Checker<'_> {
         };
         let underlying = kinds.find(holds_all);
         self.program.types.enums[id].underlying = underlying.or(Some(IntKind::Long));
+        if self.options.describes_variables {
+            let names = enumerators.iter().map(|enumerator| enumerator.name.name);
+            self.program.types.enums[id].enumerators = names.zip(values.iter().copied()).collect();
+            let is_own = !self.sources.is_system(specifier.span);
+            self.program
+                .spellings
+                .mentioned
+                .extend(is_own.then_some((ty, None)));
+        }
+        self.advise_on_type(ty, &attributes);
         for (enumerator, &value) in enumerators
             .iter()
             .zip(&values)

@@ -15,7 +15,7 @@ impl Checker<'_> {
             self.program.globals[id].definition = Definition::None;
         }
         self.resolve_aliases();
-        if self.options.keep_statics {
+        if self.options.keeps_variables {
             for id in self.linkage.globals.values() {
                 let global = &mut self.program.globals[*id];
                 global.attributes.used |= global.internal && !global.declared_inline;
@@ -90,7 +90,9 @@ impl Checker<'_> {
             let stem = global.link_name.clone();
             let ty = global.ty;
             let span = global.span;
+            let name = global.name;
             let mut copy = Global::internal(self.private_name(&stem), ty, span);
+            copy.name = name;
             copy.definition = Definition::Function(body);
             copy.attributes = SymbolAttributes {
                 inlining: Some(Inlining::Always),

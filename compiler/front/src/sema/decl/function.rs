@@ -6,9 +6,12 @@ use crate::ast::{self, Ident, Parameters, Storage};
 use crate::sema::stmt::JumpTargets;
 use crate::sema::stmt::label::LabelTable;
 use crate::sema::{Checked, Checker};
-use crate::tree::{CleanupScopeId, Definition, FunctionBody, LocalId, Stmt, StmtKind};
+use crate::tree::{
+    CleanupScopeId, Definition, FunctionBody, LocalId, Scope, ScopeId, Stmt, StmtKind,
+};
 use crate::types::{Prototype, Ty};
 use crate::{FunctionOptions, Name, Span};
+use vouch_ir::Protector;
 
 pub struct FunctionState {
     /// `None` outside any function.
@@ -31,6 +34,9 @@ pub struct FunctionState {
     pub scoped_locals: Vec<LocalId>,
     /// The depth of the scope of the parameters and the body.
     pub outermost_depth: u32,
+    /// The innermost one that has variables, and whether it is that of the innermost block.
+    pub scope: Option<ScopeId>,
+    pub has_own_scope: bool,
 }
 
 impl Default for FunctionState {
@@ -49,6 +55,8 @@ impl Default for FunctionState {
             block_locals: Vec::new(),
             scoped_locals: Vec::new(),
             outermost_depth: 0,
+            scope: None,
+            has_own_scope: false,
         }
     }
 }
@@ -126,6 +134,11 @@ impl<'a> Checker<'a> {
         for word in &global.attributes.optimize {
             _ = options.optimize(word);
         }
+        options.stack_protector = match global.attributes.is_protected {
+            Some(true) if options.protects_on_request => Protector::All,
+            Some(false) => Protector::Off,
+            _ => options.stack_protector,
+        };
         let fenv_access = self.pragmas.fenv_access;
         self.scopes.push();
         let body = self.function_body(definition, name, ty, result, options, scope);
@@ -169,12 +182,15 @@ impl<'a> Checker<'a> {
             .as_ref()
             .is_some_and(|prototype| prototype.variadic);
         let outermost_depth = self.scopes.depth();
+        let own_scope = self.program.scopes.push(Scope::default());
         self.function = FunctionState {
             name: Some(name.name),
             result,
             variadic,
             options,
             outermost_depth,
+            scope: Some(own_scope),
+            has_own_scope: true,
             ..Default::default()
         };
         self.scopes.restore(scope.bindings);
@@ -216,6 +232,7 @@ impl<'a> Checker<'a> {
             result,
             variadic,
             options,
+            scope: own_scope,
             stmts,
             address_labels: labels.addressed,
         }

@@ -57,7 +57,12 @@ impl Checker<'_> {
         specifiers: &Specifiers,
         label: Option<String>,
     ) -> Checked<GlobalId> {
-        let DeclaredType { ty, attributes, .. } = declared;
+        let DeclaredType {
+            ty,
+            attributes,
+            typedef,
+            ..
+        } = declared;
         let text = self.text(name.name);
         let storage = specifiers.storage;
         if self.types().is_variably_modified(ty) {
@@ -95,6 +100,11 @@ impl Checker<'_> {
             self.bind_new(name, Binding::Global(id))?;
         }
         self.linkage.globals.insert(name.name, id);
+        self.program.globals[id].name = Some(name.name);
+        self.program
+            .spellings
+            .globals
+            .extend(typedef.map(|typedef| (id, typedef)));
         let history = &mut self.linkage.history[id];
         history.implicit = false;
         history.gnu_inline |= attributes.gnu_inline || self.options.has_gnu89_inline();
@@ -264,6 +274,7 @@ impl Checker<'_> {
                 .program
                 .globals
                 .push(Global::external(text.into(), ty, name.span));
+            self.program.globals[id].name = Some(name.name);
             self.linkage.history[id].implicit = true;
             *self.linkage.globals.entry(name.name).or_insert(id)
         });

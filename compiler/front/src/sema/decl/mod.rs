@@ -238,7 +238,12 @@ impl Checker<'_> {
     fn declare_typedef(
         &mut self,
         name: Ident,
-        DeclaredType { ty, attributes, .. }: &DeclaredType,
+        DeclaredType {
+            ty,
+            attributes,
+            typedef,
+            ..
+        }: &DeclaredType,
     ) -> Checked<()> {
         if attributes.transparent_union {
             self.make_transparent(*ty, name.span);
@@ -254,6 +259,15 @@ impl Checker<'_> {
             .symbol
             .align
             .map_or(*ty, |align| ty.aligned_to(align));
+        self.advise_on_typedef(name.name, ty, attributes);
+        // The first counts, so that a typedef that is repeated through another cannot lead to itself.
+        if let Some(inner) = typedef.filter(|_| self.scopes.find(name.name).is_none()) {
+            self.program
+                .spellings
+                .typedefs
+                .entry((name.name, ty))
+                .or_insert(inner);
+        }
         match self.scopes.find_here(name.name) {
             Some(Binding::Typedef(_)) if self.types().is_variably_modified(ty) => {
                 self.bind_new(name, Binding::Typedef(ty))

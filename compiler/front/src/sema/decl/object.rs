@@ -22,6 +22,7 @@ impl Checker<'_> {
         let align = self.types().align(ty).max(asked.unwrap_or(1));
         let local = Local {
             name: name.map(|name| name.name),
+            span: name.map_or(Span::default(), |name| name.span),
             ty,
             align,
             marked: false,
@@ -29,6 +30,10 @@ impl Checker<'_> {
             register: None,
         };
         let local = self.program.locals.push(local);
+        self.program
+            .spellings
+            .locals
+            .extend(declared.typedef.map(|typedef| (local, typedef)));
         name.map_or(Ok(()), |name| self.bind_new(name, Binding::Local(local)))
             .map(|()| local)
     }
@@ -67,6 +72,8 @@ impl Checker<'_> {
             );
         }
         let local = self.declare_local(Some(name), declared, storage == Some(Storage::Register))?;
+        self.own_scope().locals.push(local);
+        self.expect_use(local, &declared.attributes);
         if let Some(label) = label.filter(|_| storage == Some(Storage::Register)) {
             self.program.locals[local].register = Some(self.named_register(&label, span)?);
         }
@@ -77,8 +84,20 @@ impl Checker<'_> {
         } else {
             self.begin_lifetime(local, span);
         }
+        let filler = self
+            .function
+            .options
+            .initial_byte
+            .filter(|_| !declared.attributes.uninitialized);
+        if let (Some(byte), None) = (filler, initial) {
+            let size = self.size_of(ty, span);
+            self.emit(StmtKind::Fill(local, byte, size), span);
+        }
         if let Some(initial) = initial {
             let (initializer, ty) = self.automatic_initializer(ty, initial, span)?;
+            // That clears its padding too.
+            self.program.initializers[initializer].has_gaps |=
+                filler.is_some() && self.types().is_aggregate(ty);
             self.program.locals[local].ty = ty;
             self.note_constant_local(local, initializer);
             self.emit(StmtKind::Initialize(local, initializer), span);
@@ -135,12 +154,18 @@ impl Checker<'_> {
         }
         let link_name = label.unwrap_or_else(|| self.private_name(self.text(name.name)));
         let global = self.program.globals.push(Global {
+            name: Some(name.name),
             definition: Definition::Tentative,
             thread_local: specifiers.thread_local,
             attributes: declared.attributes.symbol,
             ..Global::internal(link_name, declared.ty, name.span)
         });
         self.program.objects.push(global);
+        self.own_scope().statics.push(global);
+        self.program
+            .spellings
+            .globals
+            .extend(declared.typedef.map(|typedef| (global, typedef)));
         self.bind_new(name, Binding::Global(global))?;
         initial.map_or(Ok(()), |initial| self.define_object(global, name, initial))
     }

@@ -229,6 +229,7 @@ impl<'a> Checker<'a> {
             return self.conflict(name, ty, passed);
         }
         let receiver = self.hidden_local(passed);
+        self.own_scope().locals.push(local);
         let from = self.local_place(receiver, name.span);
         let to = self.local_place(local, name.span);
         let value = self.load(from);

@@ -87,6 +87,18 @@ impl Checker<'_> {
         alignas: Option<u64>,
         specifiers: &ast::Specifiers,
     ) -> Checked<DeclaredType> {
+        let typedef = match specifiers.types[..] {
+            [TypeSpecifier::Typedef(name)] if self.options.describes_variables => {
+                Some((name.name, ty))
+            }
+            _ => None,
+        };
+        if self.options.describes_variables
+            && self.function.name.is_some()
+            && !self.sources.is_system(specifiers.span)
+        {
+            self.program.spellings.mentioned.push((ty, typedef));
+        }
         let ty = self.qualified(ty, quals_of(specifiers.qualifiers), specifiers.span)?;
         let mut attributes = Attributes::default();
         self.attributes(&specifiers.attributes, &mut attributes);
@@ -96,6 +108,7 @@ impl Checker<'_> {
             ty,
             attributes,
             alignas,
+            typedef,
         })
     }
 
@@ -135,7 +148,10 @@ impl Checker<'_> {
                 Some(Ty::INT)
             }
             (Some(S::Typedef(name)), 1) => match self.scopes.find(name.name) {
-                Some(Binding::Typedef(ty)) => Some(ty),
+                Some(Binding::Typedef(ty)) => {
+                    self.note_typedef_use(*name, ty);
+                    Some(ty)
+                }
                 Some(Binding::Invalid) => return Err(Reported),
                 _ => {
                     return self.fail(

@@ -74,6 +74,7 @@ impl Checker<'_> {
         let is_union = kind == TagKind::Union;
         let kind = match kind {
             TagKind::Enum => TypeKind::Enum(types.enums.push(Enum {
+                enumerators: Vec::new(),
                 tag,
                 underlying: None,
             })),
@@ -227,7 +228,14 @@ impl Checker<'_> {
             ty,
             attributes,
             alignas,
+            typedef,
         } = self.with_trailing_attributes(derived, &field.attributes, span)?;
+        if let (Some(record), Some(name), Some(typedef)) = (self.open_tags.last(), name, typedef) {
+            self.program
+                .spellings
+                .members
+                .insert((record.id, name), typedef);
+        }
         let ty = self.with_folded_lengths(ty, span)?;
         let types = self.types();
         if !types.is_complete(ty) && !types.is_unsized_array(ty) {

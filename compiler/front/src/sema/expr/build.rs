@@ -43,6 +43,7 @@ impl Checker<'_> {
     pub fn hidden_local(&mut self, ty: Ty) -> LocalId {
         let align = self.types().align(ty);
         self.program.locals.push(Local {
+            span: Span::default(),
             name: None,
             ty,
             align,

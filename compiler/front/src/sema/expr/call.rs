@@ -6,7 +6,7 @@ use crate::ast::{self, Ident};
 use crate::sema::constant::constancy::Constancy;
 use crate::sema::scope::Binding;
 use crate::sema::{Checked, Checker};
-use crate::tree::{ExprId, ExprKind};
+use crate::tree::{CleanupScopeId, ExprId, ExprKind, Global, OnExit};
 use crate::types::{Prototype, Ty};
 use smallvec::SmallVec;
 
@@ -94,6 +94,8 @@ impl Checker<'_> {
                 ),
             };
         }
+        self.check_format(callee, &args);
+        self.refuse_unwinding_past_cleanup(callee, span)?;
         if let &[value] = args.as_slice()
             && self.is_absolute_value(callee)
             && self.ty(value).is(result)
@@ -116,6 +118,27 @@ impl Checker<'_> {
         }
         let args = self.program.add_list(&args);
         Ok(self.node(ExprKind::Call(callee, args), result.unqualified(), span))
+    }
+
+    /// We make no landing pads, so a cleanup would not run as `-fexceptions` says that it must.
+    fn refuse_unwinding_past_cleanup(&mut self, callee: ExprId, span: Span) -> Checked<()> {
+        let function = self
+            .program
+            .addressed_global(callee)
+            .map(|id| &self.program.globals[id]);
+        let never_throws =
+            |function: &Global| function.attributes.never_throws || function.name.is_none();
+        if !self.options.exceptions || function.is_some_and(never_throws) {
+            return Ok(());
+        }
+        let scopes = &self.program.cleanup_scopes;
+        let outwards =
+            |&id: &CleanupScopeId| (id != CleanupScopeId::ROOT).then(|| scopes[id].parent);
+        let mut open = std::iter::successors(Some(self.function.cleanup_scope), outwards);
+        if open.any(|id| matches!(scopes[id].on_exit, OnExit::Cleanup(_))) {
+            return self.fail(span, "with -fexceptions, a call that may unwind past a variable with 'cleanup' is not supported");
+        }
+        Ok(())
     }
 
     /// The value of a call that measures or compares string literals, which gcc takes for a

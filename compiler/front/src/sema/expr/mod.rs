@@ -101,12 +101,18 @@ impl Checker<'_> {
 
     fn identifier(&mut self, name: Name, span: Span) -> Checked {
         match self.scopes.find(name) {
-            Some(Binding::Local(local)) => Ok(self.local_place(local, span)),
-            Some(Binding::Global(global)) => Ok(self.node(
-                ExprKind::Global(global),
-                self.program.globals[global].ty,
-                span,
-            )),
+            Some(Binding::Local(local)) => {
+                self.usage.locals[local] = true;
+                Ok(self.local_place(local, span))
+            }
+            Some(Binding::Global(global)) => {
+                self.note_use(global, span);
+                Ok(self.node(
+                    ExprKind::Global(global),
+                    self.program.globals[global].ty,
+                    span,
+                ))
+            }
             Some(Binding::Constant(bits, ty)) => Ok(self.int(bits.into(), ty, span)),
             Some(Binding::Typedef(_) | Binding::Tag(_)) => {
                 self.fail(span, format!("'{}' names a type", self.text(name)))

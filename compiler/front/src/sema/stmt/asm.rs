@@ -7,7 +7,7 @@ use crate::sema::{Checked, Checker};
 use crate::tree::{Asm, AsmInput, ExprId, ExprKind, Number, StmtKind};
 use crate::types::Ty;
 use rustc_hash::FxHashSet;
-use vouch_ir::{AsmPiece, Constraint, IMMEDIATE_RANGE, InlineAsm};
+use vouch_ir::{AsmPiece, Constraint, IMMEDIATE_RANGE, InlineAsm, RegSet};
 
 /// Where an operand of the source went.
 #[derive(Clone, Copy)]
@@ -47,6 +47,7 @@ impl Checker<'_> {
                     .with(self.named_register(&name, clobber.span)?);
             }
         }
+        asm.code.clobbers = asm.code.clobbers.minus(self.unusable_registers());
         self.check_registers(&asm.code, span)?;
         let text = self.text_of(&statement.template)?;
         let number =
@@ -70,7 +71,25 @@ impl Checker<'_> {
         Ok(())
     }
 
+    /// No code of ours has a value in one of these, so to clobber one changes nothing.
+    fn unusable_registers(&self) -> RegSet {
+        self.options
+            .extensions
+            .unusable_registers(self.options.soft_float_abi)
+    }
+
     fn check_registers(&mut self, code: &InlineAsm, span: Span) -> Checked<()> {
+        for constraint in code.outputs.iter().chain(&code.inputs) {
+            if let Constraint::Fixed(reg) = *constraint
+                && self.unusable_registers().contains(reg)
+            {
+                let name = reg.name();
+                return self.fail(
+                    span,
+                    format!("an operand in '{name}' is not supported with this -march and -mabi"),
+                );
+            }
+        }
         let is_clobbered = |constraint: &Constraint| match *constraint {
             Constraint::Fixed(reg) => code.clobbers.contains(reg),
             _ => false,
@@ -227,7 +246,12 @@ impl Checker<'_> {
         match named {
             _ if !letters.contains(['r', 'g', 'X', 'p', 'f']) => None,
             Some(reg) => (reg.is_float() == is_float).then_some(Constraint::Fixed(reg)),
-            None if is_float && letters.contains(['f', 'g', 'X']) => Some(Constraint::FloatReg),
+            None if is_float
+                && self.options.extensions.float
+                && letters.contains(['f', 'g', 'X']) =>
+            {
+                Some(Constraint::FloatReg)
+            }
             None => letters
                 .contains(['r', 'g', 'X', 'p'])
                 .then_some(Constraint::IntReg),

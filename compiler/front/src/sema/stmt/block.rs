@@ -4,7 +4,7 @@
 use crate::Span;
 use crate::sema::Checker;
 use crate::sema::decl::function::FunctionState;
-use crate::tree::{CleanupScope, CleanupScopeId, LocalId, OnExit, Stmt, StmtKind};
+use crate::tree::{CleanupScope, CleanupScopeId, LocalId, OnExit, Scope, Stmt, StmtKind};
 
 /// Each jump out of a block marks all its locals, so past this many at once they live as long as
 /// the function.
@@ -12,7 +12,23 @@ const MAX_MARKED_LOCALS: usize = 256;
 
 impl<'a> Checker<'a> {
     pub fn emit(&mut self, kind: StmtKind, span: Span) {
-        self.function.stmts.push(Stmt { kind, span });
+        let scope = self.function.scope;
+        self.function.stmts.push(Stmt { kind, span, scope });
+    }
+
+    /// The scope of the innermost block, which starts at its first variable.
+    pub fn own_scope(&mut self) -> &mut Scope {
+        let parent = self.function.scope;
+        let scope = match parent {
+            Some(own) if self.function.has_own_scope => own,
+            _ => self.program.scopes.push(Scope {
+                parent,
+                ..Scope::default()
+            }),
+        };
+        self.function.scope = Some(scope);
+        self.function.has_own_scope = true;
+        &mut self.program.scopes[scope]
     }
 
     pub fn open_cleanup_scope(&mut self, on_exit: OnExit) {
@@ -56,8 +72,11 @@ impl<'a> Checker<'a> {
             cleanup_scope,
             barrier,
             entered_from,
+            scope,
+            has_own_scope,
             ..
         } = self.function;
+        self.function.has_own_scope = false;
         let first_local = self.function.block_locals.len();
         let local_labels = self.function.labels.mark();
         self.function.entered_from = u32::MAX;
@@ -76,6 +95,8 @@ impl<'a> Checker<'a> {
         self.function.labels.unwind(local_labels);
         self.function.entered_from = self.function.entered_from.min(entered_from);
         self.function.barrier = barrier;
+        self.function.scope = scope;
+        self.function.has_own_scope = has_own_scope;
         (
             result,
             std::mem::replace(&mut self.function.cleanup_scope, cleanup_scope),

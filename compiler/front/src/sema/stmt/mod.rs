@@ -136,9 +136,11 @@ impl Checker<'_> {
     /// The evaluation of an expression whose value is not used, unless it is wrong.
     fn evaluation(&mut self, expr: &ast::Expr) -> Option<Stmt> {
         let value = self.value(expr).ok()?;
+        self.check_discarded(value);
         Some(Stmt {
             kind: StmtKind::Eval(value),
             span: expr.span,
+            scope: self.function.scope,
         })
     }
 
@@ -342,9 +344,9 @@ impl Checker<'_> {
             );
         }
         let outer_stmts = std::mem::take(&mut self.function.stmts);
-        let (value, inner) = self.in_block(|this| {
+        let ((value, scope), inner) = self.in_block(|this| {
             this.open_barrier();
-            this.block_value(&block.items)
+            (this.block_value(&block.items), this.function.scope)
         });
         let stmts = std::mem::replace(&mut self.function.stmts, outer_stmts);
         let value = value?;
@@ -354,6 +356,7 @@ impl Checker<'_> {
             value,
             inner,
             outer: self.function.cleanup_scope,
+            scope,
         });
         Ok(self.node(ExprKind::Statements(block), ty, span))
     }

@@ -92,7 +92,18 @@ pub fn unary(op: UnaryOp, from: Type, to: Type, bits: u64) -> Option<Operand> {
             .filter(|value| !value.is_nan())
             .unwrap_or(f64::INFINITY)
     };
+    let is_odd_nan = || match from {
+        Type::F32 => float(from, bits).is_nan() && single(f32::NAN) != Operand::Const(from, bits),
+        _ => float(from, bits).is_nan() && double(f64::NAN) != Operand::Const(from, bits),
+    };
+    let unused = 64 - from.bits().min(64);
     Some(match (op, to) {
+        // What these give depends on whether the machine has floats.
+        (UnaryOp::FloatToSInt | UnaryOp::FloatToUInt, _) | (UnaryOp::FloatResize, Type::F64)
+            if is_odd_nan() =>
+        {
+            return None;
+        }
         (_, Type::F128) | (UnaryOp::LowHalf | UnaryOp::HighHalf, _) => return None,
         (
             UnaryOp::Trunc
@@ -117,6 +128,12 @@ pub fn unary(op: UnaryOp, from: Type, to: Type, bits: u64) -> Option<Operand> {
         (UnaryOp::FSqrt, _) => double(f64::from_bits(bits).sqrt()),
         (UnaryOp::FNeg, _) => Operand::Const(to, bits ^ sign_bit),
         (UnaryOp::FAbs, _) => Operand::Const(to, bits & !sign_bit),
+        (UnaryOp::CountOnes, _) => Operand::Const(to, bits.count_ones().into()),
+        (UnaryOp::LeadingZeros, _) => Operand::Const(to, (bits.leading_zeros() - unused).into()),
+        (UnaryOp::TrailingZeros, _) => {
+            Operand::Const(to, bits.trailing_zeros().min(64 - unused).into())
+        }
+        (UnaryOp::SwapBytes, _) => Operand::Const(to, bits.swap_bytes() >> unused),
     })
 }
 

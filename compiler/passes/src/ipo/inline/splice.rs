@@ -66,7 +66,11 @@ pub fn splice(caller: &mut Function, block: Block, index: usize, callee: &Functi
         .collect();
 
     let BodyCopier {
-        caller, new_slots, ..
+        caller,
+        new_slots,
+        vars,
+        slots,
+        ..
     } = copier;
     for &(slot, _) in new_slots.iter().filter(|(_, is_marked)| !is_marked) {
         caller.push(
@@ -81,6 +85,11 @@ pub fn splice(caller: &mut Function, block: Block, index: usize, callee: &Functi
     for ret in &returns {
         caller.push(ret.block, Op::Jump, &[], &[rest.into()], ret.loc);
     }
+    crate::debug::inlined::adopt(caller, &copies, callee, call.loc, |operand| match operand {
+        Operand::Var(var) => vars[var].map(Operand::Var),
+        Operand::Slot(slot, offset) => slots[slot].map(|slot| Operand::Slot(slot, offset)),
+        _ => Some(operand),
+    });
     let mut arrival = Vec::new();
     for (position, &result) in results.iter().enumerate() {
         let inputs: Vec<Operand> = returns

@@ -7,12 +7,12 @@
 //!
 //! RV64GC has no conditional move, so a select is profitable only where the outcome of the
 //! comparison is the value, or is one instruction away from it: `fold` makes `x + c` of the
-//! example. All that is ever speculated is one addition, which loses its `strict` flag and so
+//! example. With Zbb it is also profitable as a minimum or a maximum. All that is ever speculated is one addition, which loses its `strict` flag and so
 //! cannot be undefined.
 
 mod range_check;
 
-use crate::analysis::{Comparison, UseDef, non_strict};
+use crate::analysis::{Comparison, Extremum, UseDef, non_strict};
 use crate::ssa::edit;
 use vouch_ir::cfg::Cfg;
 use vouch_ir::{BinaryOp, Block, Cond, Context, Function, Inst, Op, Operand, Target, Witness};
@@ -99,7 +99,12 @@ impl Diamond {
             .filter(|&arm| arm != head)
             .map(|arm| function.blocks[arm].insts.len() - 1);
         let test = function.args(&branch)[0];
+        let is_extremum = || {
+            let test = Comparison::of_condition(function, use_def, test)?;
+            Extremum::of(test.cond, [test.left, test.right], values)
+        };
         let pays = match (computed.sum(), values.map(Operand::as_signed)) {
+            (0, _) if target.extensions.zbb && is_extremum().is_some() => true,
             _ if !function.type_of(values[0])?.is_int() => false,
             (0, [Some(a), Some(b)]) => {
                 are_one_step_apart(target, a, b) || are_one_step_apart(target, b, a)

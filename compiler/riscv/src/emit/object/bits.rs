@@ -1,4 +1,4 @@
-//! The 32-bit encodings, from the listings of the base instructions in the ISA manual.
+//! The 32-bit encodings, from the listings of instructions in the ISA manual.
 
 use crate::emit::instruction::{Instruction, Opcode};
 use vouch_ir::{Accesses, AtomicOp, IMMEDIATE_RANGE, Reg, RvCond, RvLoad, RvOp, RvStore, Type};
@@ -6,7 +6,9 @@ use vouch_ir::{Accesses, AtomicOp, IMMEDIATE_RANGE, Reg, RvCond, RvLoad, RvOp, R
 const LOAD: u32 = 0x03;
 const LOAD_FP: u32 = 0x07;
 const MISC_MEM: u32 = 0x0f;
+const OP_IMM: u32 = 0x13;
 const AUIPC: u32 = 0x17;
+const OP_IMM_32: u32 = 0x1b;
 const STORE: u32 = 0x23;
 const STORE_FP: u32 = 0x27;
 const AMO: u32 = 0x2f;
@@ -107,6 +109,39 @@ fn operation(op: RvOp) -> u32 {
         FmvXD => unary(0x71, 0, 0),
         FmvWX => unary(0x78, 0, 0),
         FmvDX => unary(0x79, 0, 0),
+        AddUw => row(0x04, 0, OP_32),
+        Sh1add => row(0x10, 2, OP),
+        Sh2add => row(0x10, 4, OP),
+        Sh3add => row(0x10, 6, OP),
+        Sh1addUw => row(0x10, 2, OP_32),
+        Sh2addUw => row(0x10, 4, OP_32),
+        Sh3addUw => row(0x10, 6, OP_32),
+        SllUw => row(0x04, 1, OP_IMM_32),
+        Andn => row(0x20, 7, OP),
+        Orn => row(0x20, 6, OP),
+        Xnor => row(0x20, 4, OP),
+        Min => row(0x05, 4, OP),
+        Minu => row(0x05, 5, OP),
+        Max => row(0x05, 6, OP),
+        Maxu => row(0x05, 7, OP),
+        Rol => row(0x30, 1, OP),
+        Ror => row(0x30, 5, OP),
+        Rolw => row(0x30, 1, OP_32),
+        Rorw => row(0x30, 5, OP_32),
+        Clz => row(0x30, 1, OP_IMM),
+        Ctz => row(0x30, 1, OP_IMM) | 1 << 20,
+        Cpop => row(0x30, 1, OP_IMM) | 2 << 20,
+        Clzw => row(0x30, 1, OP_IMM_32),
+        Ctzw => row(0x30, 1, OP_IMM_32) | 1 << 20,
+        Cpopw => row(0x30, 1, OP_IMM_32) | 2 << 20,
+        SextB => row(0x30, 1, OP_IMM) | 4 << 20,
+        SextH => row(0x30, 1, OP_IMM) | 5 << 20,
+        ZextH => row(0x04, 4, OP_32),
+        Rev8 => row(0x35, 5, OP_IMM) | 24 << 20,
+        Bclr => row(0x24, 1, OP),
+        Bext => row(0x24, 5, OP),
+        Binv => row(0x34, 1, OP),
+        Bset => row(0x14, 1, OP),
     }
 }
 

@@ -2,11 +2,11 @@
 
 use super::reach::{self, Form};
 use super::{bits, compress};
-use crate::emit::Options;
 use crate::emit::instruction::{Instruction, Label, Opcode, Relocation, Target};
 use crate::emit::listing::{Callee, Listing, Statement};
 use crate::emit::section::code_alignment;
 use crate::emit::unwind::Cfi;
+use crate::emit::{Coverage, Options};
 use object::elf::{self, RelocationType};
 use vouch_ir::{Anchor, Function, Globals, Loc, Reg, RvCond, Symbol};
 
@@ -19,7 +19,10 @@ pub struct Code<'a> {
     pub(super) literals: Vec<u64>,
     pub(super) tables: Vec<Vec<u32>>,
     pub(super) frame: Vec<(u32, Cfi)>,
-    pub(super) lines: Vec<(u32, Loc)>,
+    /// Each row, and whether a debugger may stop there.
+    pub(super) lines: Vec<(u32, Loc, bool)>,
+    /// With `-g`: the function, what the tables say of it, and the offset of each label.
+    pub(super) described: Option<(&'a Function, Coverage, Vec<u32>)>,
     /// The instructions that the linker may shorten or drop, in order.
     relaxable: Vec<u32>,
 }
@@ -69,6 +72,7 @@ impl<'a> Code<'a> {
                 tables: listing.tables.iter().map(table).collect(),
                 frame: Vec::new(),
                 lines: Vec::new(),
+                described: None,
                 relaxable: Vec::new(),
             },
             labels: &layout.labels,
@@ -89,13 +93,19 @@ impl<'a> Code<'a> {
                 (Statement::Call { callee, is_tail }, _) => encoder.call(callee, is_tail),
                 (Statement::Rigid(is_rigid), _) => encoder.relaxes = options.relax && !is_rigid,
                 (Statement::Cfi(directive), _) => encoder.code.frame.push((offset, directive)),
-                (Statement::Line(loc), _) => encoder.code.lines.push((offset, loc)),
+                (Statement::Line(loc, is_statement), _) => {
+                    encoder.code.lines.push((offset, loc, is_statement))
+                }
                 (Statement::Label(_), _) => {}
                 (Statement::Assembly(_), _) => unreachable!("assembly text needs the assembler"),
             }
         }
-        encoder.code.drop_needless_fixups();
-        encoder.code
+        let mut code = encoder.code;
+        code.drop_needless_fixups();
+        code.described = listing
+            .coverage
+            .map(|coverage| (function, coverage, layout.labels));
+        code
     }
 
     pub(super) fn size(&self) -> u32 {

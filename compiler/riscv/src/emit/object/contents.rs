@@ -80,7 +80,8 @@ impl<'a> Contents<'a> {
         contents
     }
 
-    pub fn finish(mut self) -> File<'a> {
+    /// Also gives the file's symbol for each of the module's that it has.
+    pub fn finish(mut self) -> (File<'a>, SecondaryMap<Symbol, Option<SymbolId>>) {
         for (symbol, global) in &self.module.globals.symbols {
             if let Definition::Alias(target) = global.definition {
                 let target = self.symbol(target);
@@ -97,7 +98,7 @@ impl<'a> Contents<'a> {
                 section.kind = elf::SHT_PROGBITS;
             }
         }
-        self.file
+        (self.file, self.symbols)
     }
 
     fn section(&mut self, section: Section<'a>) -> SectionId {

@@ -7,7 +7,7 @@
 //! | `reach` | The shortest form of each branch |
 //! | `code` | A function's bytes and relocations |
 //! | `contents` | Symbols and the sections that are loaded |
-//! | `frames`, `lines` | DWARF's call frame information and line tables |
+//! | `frames`, `lines` | DWARF's call frame information, and its other sections |
 //! | `file` | ELF itself |
 
 mod bits;
@@ -21,46 +21,39 @@ mod reach;
 
 pub use code::Code;
 
-use super::Options;
+use super::{Description, Options};
 use contents::Contents;
 use object::elf;
 use object::write::elf::AttributesWriter;
 use vouch_ir::Module;
 
-/// What an object says of its making.
-pub struct Description<'a> {
-    /// The ISA, in the canonical form of the attribute `Tag_RISCV_arch`.
-    pub isa: &'a str,
-    /// The version of DWARF for the line tables, from 2 to 5.
-    pub dwarf_version: u16,
-    /// The folder that relative names of files start from. Only line tables need it.
-    pub folder: &'a str,
-    /// What the line tables call each of the module's files.
-    pub files: &'a [String],
-}
-
 /// The object of a module that has no assembly text, from the code of each function that it emits.
+/// `isa` is in the canonical form of the attribute `Tag_RISCV_arch`.
 pub fn write(
     module: &Module,
     functions: &[Code],
     options: Options,
+    isa: &str,
     description: &Description,
 ) -> Result<Vec<u8>, Box<dyn std::error::Error + Send + Sync>> {
     let mut contents = Contents::new(module, options);
     let mut placed = Vec::from_iter(functions.iter().map(|code| contents.add_function(code)));
-    let mut file = contents.finish();
+    let (mut file, symbols) = contents.finish();
     if !placed.is_empty() && (options.unwind_tables || options.line_tables) {
         frames::write(&mut file, &mut placed, options.unwind_tables)?;
     }
-    if !placed.is_empty() && options.line_tables {
-        lines::write(&mut file, &mut placed, &module.globals, description)?;
+    if options.line_tables && (!placed.is_empty() || module.debug.is_some()) {
+        lines::write(&mut file, &mut placed, module, &symbols, description)?;
     }
     // Without this the linker would make the stack executable.
     file.add_section(".note.GNU-stack", elf::SHT_PROGBITS, elf::SectionFlags(0));
     let kind = elf::SHT_RISCV_ATTRIBUTES;
     let section = file.add_section(".riscv.attributes", kind, elf::SectionFlags(0));
-    file.sections[section].append(&attributes(module, description.isa), 1);
-    let mut flags = elf::EF_RISCV_FLOAT_ABI_DOUBLE;
+    file.sections[section].append(&attributes(module, isa), 1);
+    let mut flags = match module.globals.soft_float_abi {
+        true => elf::EF_RISCV_FLOAT_ABI_SOFT,
+        false => elf::EF_RISCV_FLOAT_ABI_DOUBLE,
+    };
     if module.globals.extensions.compressed {
         flags |= elf::EF_RISCV_RVC;
     }

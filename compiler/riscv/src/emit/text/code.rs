@@ -2,6 +2,7 @@
 
 use super::buffer::{Address, LocalName, Mnemonic, Spell, Text, at, op, put_line};
 use super::{Printer, data};
+use crate::emit::Coverage;
 use crate::emit::instruction::{Instruction, Label, Opcode, Relocation, Target};
 use crate::emit::listing::{Callee, Listing, Origin, Statement};
 use crate::emit::section::code_alignment;
@@ -17,12 +18,15 @@ const JUMP_RANGE: usize = 1 << 20;
 /// The most code that a line stands for: a call, or a branch over a jump.
 const MAX_LINE_BYTES: usize = 8;
 
-/// The text, and if they are wanted, where that of each label and instruction starts.
-pub fn function(
-    printer: &Printer,
-    function: &Function,
-    wants_origins: bool,
-) -> (String, Vec<(Origin, usize)>) {
+/// The text of a function.
+pub struct Printed {
+    pub text: String,
+    /// Where that of each label and instruction starts, if that was asked for.
+    pub starts: Vec<(Origin, usize)>,
+    pub coverage: Option<Coverage>,
+}
+
+pub fn function(printer: &Printer, function: &Function, wants_origins: bool) -> Printed {
     let listing = Listing::new(function, printer.globals, printer.options, wants_origins);
     let print = |jumps_far| {
         let mut writer = Writer {
@@ -37,10 +41,18 @@ pub fn function(
     };
     let near = print(false);
     let most_lines = JUMP_RANGE / MAX_LINE_BYTES;
-    if near.0.len() >= most_lines && near.0.lines().count() >= most_lines {
-        print(true)
-    } else {
-        near
+    // Our own labels and tables are not counted, so that `-g` changes no jump.
+    let is_code = |line: &&str| {
+        ![".L", "\t.loc", "\t.cfi"]
+            .iter()
+            .any(|start| line.starts_with(start))
+    };
+    let is_far = near.0.len() >= most_lines && near.0.lines().filter(is_code).count() >= most_lines;
+    let (text, starts) = if is_far { print(true) } else { near };
+    Printed {
+        text,
+        starts,
+        coverage: listing.coverage,
     }
 }
 
@@ -145,10 +157,18 @@ impl Writer<'_> {
             }
             Statement::Rigid(false) => op!(text, ".option", "pop"),
             Statement::Cfi(directive) => cfi(text, directive),
-            Statement::Line(loc) => {
+            Statement::Line(loc, is_statement) => {
                 let line = (" ", u64::from(loc.line));
                 let column = (" ", u64::from(loc.column));
-                op!(text, ".loc", (u64::from(loc.file) + 1, line, column));
+                op!(
+                    text,
+                    ".loc",
+                    (
+                        u64::from(loc.file) + 1,
+                        (line, column),
+                        (" is_stmt ", u64::from(is_statement))
+                    )
+                );
             }
         }
     }
@@ -196,7 +216,7 @@ impl Writer<'_> {
     }
 }
 
-fn name(function: Symbol, label: Label) -> LocalName {
+pub fn name(function: Symbol, label: Label) -> LocalName {
     LocalName(".LB", function, label.0)
 }
 

@@ -1,12 +1,13 @@
 //! Assembly text for the GNU assembler. A file is the text of [`Printer::module`] followed by that of
-//! each [`Printer::function`].
+//! each [`Printer::function`], and then by [`Printer::debug_sections`].
 
 mod buffer;
 mod code;
 mod data;
+mod debug;
 
 use super::section::Placement;
-use super::{Options, Origin};
+use super::{Coverage, Description, Options, Origin};
 use buffer::Text;
 use vouch_ir::{Function, Globals, Linkage, Module, SecondaryMap, Symbol};
 
@@ -48,9 +49,23 @@ impl<'a> Printer<'a> {
         text.finish()
     }
 
-    /// The text of a function that has been through `expand`.
-    pub fn function(&self, function: &Function) -> String {
-        code::function(self, function, false).0
+    /// The text of a function that has been through `expand`, and with `-g` what the debug tables
+    /// need of it.
+    pub fn function(&self, function: &Function) -> (String, Option<Coverage>) {
+        let printed = code::function(self, function, false);
+        (printed.text, printed.coverage)
+    }
+
+    /// The text that describes types and variables. The assembler makes the line table.
+    pub fn debug_sections(
+        &self,
+        module: &Module,
+        functions: &[(&Function, &Coverage)],
+        description: &Description,
+    ) -> Result<String, gimli::write::Error> {
+        let mut text = Text::new(self.globals);
+        debug::sections(&mut text, module, functions, description)?;
+        Ok(text.finish())
     }
 
     /// The same, cut where each label and instruction of the IR starts. An inline definition has none.
@@ -58,7 +73,7 @@ impl<'a> Printer<'a> {
         if self.globals.symbols[function.symbol].linkage == Linkage::Inline {
             return Vec::new();
         }
-        let (text, starts) = code::function(self, function, true);
+        let code::Printed { text, starts, .. } = code::function(self, function, true);
         let ends = starts.iter().skip(1).map(|next| next.1).chain([text.len()]);
         let parts = starts.iter().zip(ends);
         parts

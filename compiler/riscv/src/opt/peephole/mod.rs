@@ -12,7 +12,7 @@ use crate::target::constant;
 use rules::{RULES, Rule};
 use vouch_ir::cfg::Cfg;
 use vouch_ir::{
-    Block, Context, EntityRef, Function, Inst, Loc, Op, Operand, RvOp, Type, Var, Witness,
+    Block, Context, EntityRef, Function, Inst, Loc, Op, Operand, RvOp, Target, Type, Var, Witness,
 };
 use vouch_passes::scalar::dce;
 use vouch_passes::scalar::pattern::{self, Match, Subject, Term};
@@ -23,12 +23,13 @@ const MAX_REWRITES: usize = 3;
 /// Runs `peephole` on a function in SSA form that has been through `isel`.
 pub fn run(function: &mut Function, context: &Context) -> Witness {
     let mut vars = vec![VarState::default(); function.vars.len()];
-    for var in function
-        .insts()
-        .flat_map(|inst| function.args(inst))
-        .filter_map(|arg| arg.as_var())
-    {
-        vars[var.index()].uses += 1;
+    for inst in function.insts() {
+        let args = function.args(inst);
+        let is_sum = inst.op == Op::Rv(RvOp::Add) && args.iter().all(|arg| arg.as_var().is_some());
+        for var in args.iter().filter_map(|arg| arg.as_var()) {
+            vars[var.index()].uses += 1;
+            vars[var.index()].has_use_but_sums |= !is_sum;
+        }
     }
     let cfg = Cfg::new(function);
     let block = function.entry();
@@ -52,6 +53,8 @@ pub fn run(function: &mut Function, context: &Context) -> Witness {
 #[derive(Clone, Copy, Default)]
 struct VarState {
     uses: u32,
+    /// Something but an addition of two registers reads it.
+    has_use_but_sums: bool,
     /// Its block and instruction, if that is a copy or a machine operation.
     definition: Option<(Block, Inst)>,
 }
@@ -100,6 +103,20 @@ impl Rewriter<'_> {
         }
     }
 
+    /// Whether it is a scaled or extended index that each of its users can compute for itself, so
+    /// that it goes with the last of them.
+    fn is_absorbed(&self, value: Operand) -> bool {
+        let is_index = match self.machine_operation(value) {
+            Some((RvOp::Sll | RvOp::SllUw, [_, amount])) => {
+                matches!(amount.as_signed(), Some(1..=3))
+            }
+            Some((RvOp::AddUw, [_, addend])) => addend.as_signed() == Some(0),
+            _ => false,
+        };
+        let is_only_added = |var: Var| !self.vars[var.index()].has_use_but_sums;
+        is_index && self.context.target.extensions.zba && value.as_var().is_some_and(is_only_added)
+    }
+
     /// The operand's value, if it is a constant or a register that holds one.
     fn number(&self, value: Operand) -> Option<i64> {
         let Operand::Var(var) = value else {
@@ -129,8 +146,9 @@ impl Rewriter<'_> {
             } else {
                 inst.op
             };
-            let accept =
-                |found: &Match| (rule.applies)(found.numbers()) && is_profitable(rule, found);
+            let accept = |found: &Match| {
+                (rule.applies)(found.numbers()) && is_profitable(rule, found, &self.context.target)
+            };
             let found = pattern::find(self, &rule.from, op, [a, b], accept)?;
             Some((rule, found, is_inverted))
         })?;
@@ -192,11 +210,13 @@ impl Subject for Rewriter<'_> {
     }
 
     fn constant(&self, operand: Operand, user: Op) -> Option<Operand> {
-        // A shift amount is sure to be in range only if the instruction itself holds it.
-        if matches!(user, Op::Rv(op) if op.info().shifts) && operand.as_var().is_some() {
+        let number = self.number(operand)?;
+        // A larger shift amount is sure to be in range only if the instruction itself holds it.
+        let shifts = matches!(user, Op::Rv(op) if op.info().shifts);
+        if shifts && operand.as_var().is_some() && !(0..32).contains(&number) {
             return None;
         }
-        Some(Operand::int(Type::I64, self.number(operand)?))
+        Some(Operand::int(Type::I64, number))
     }
 
     fn is_used_once(&self, operand: Operand) -> bool {
@@ -217,6 +237,7 @@ impl Subject for Rewriter<'_> {
                     _ => 1,
                 }
             }
+            Some((block, _)) if block == self.block && self.is_absorbed(operand) => 1,
             _ => 0,
         }
     }
@@ -233,8 +254,8 @@ fn inverted(op: Op) -> Option<Op> {
 /// Whether the replacement takes no more instructions than it frees. It must also free more than
 /// the root, or reuse a part of the match: merely bypassing an instruction that stays would keep
 /// that one's operands live for longer.
-fn is_profitable(rule: &Rule, found: &Match) -> bool {
-    cost(rule.to, found).is_some_and(|cost| cost <= 1 + found.freed)
+fn is_profitable(rule: &Rule, found: &Match, target: &Target) -> bool {
+    cost(rule.to, found, target).is_some_and(|cost| cost <= 1 + found.freed)
         && (found.freed > 0 || reuses_part(&rule.from))
 }
 
@@ -246,8 +267,9 @@ fn reuses_part(pattern: &Term) -> bool {
     }
 }
 
-/// How many instructions a replacement takes. `None` if one of them could not hold its constant.
-fn cost(term: Term, found: &Match) -> Option<u32> {
+/// How many instructions a replacement takes. `None` if the machine lacks one of them, or it could
+/// not hold its constant.
+fn cost(term: Term, found: &Match, target: &Target) -> Option<u32> {
     let Term::Operation(ops, terms) = term else {
         return Some(0);
     };
@@ -258,5 +280,6 @@ fn cost(term: Term, found: &Match) -> Option<u32> {
     let constant = |term| found.leaf(&term, Type::I64).and_then(Operand::as_signed);
     let [first, second] = terms.map(|term| constant(term).unwrap_or(0));
     let is_encoded = first == 0 && immediates.unwrap_or(0..=0).contains(&second);
-    is_encoded.then_some(1 + cost(terms[0], found)? + cost(terms[1], found)?)
+    let total = 1 + cost(terms[0], found, target)? + cost(terms[1], found, target)?;
+    (is_encoded && target.extensions.supports(ops[0])).then_some(total)
 }

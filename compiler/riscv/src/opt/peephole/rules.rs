@@ -61,7 +61,7 @@ macro_rules! rules {
     };
 }
 
-/// The table. The first rule that matches, and is profitable, is applied.
+/// The table. The first rule that matches, is profitable and gives what the machine has is applied.
 #[rustfmt::skip]
 #[expect(unused_variables, reason = "each closure is given all three constants")]
 pub const RULES: &[Rule] = rules! {
@@ -99,6 +99,29 @@ pub const RULES: &[Rule] = rules! {
     "rotate-right": (Srl X (Sub | Subw, A Y)) => (Srl X (Sub 0 Y)) if a == 64,
     "rotate-word-left": (Sllw X (Subw A Y)) => (Sllw X (Subw 0 Y)) if a == 32,
     "rotate-word-right": (Srlw X (Subw A Y)) => (Srlw X (Subw 0 Y)) if a == 32,
+    "rotate-by-constant": (Or | Xor | Add, (Sll X A) (Srl X B)) => (Ror X B) if a + b == 64,
+    "rotate-word-by-constant": (Or | Xor | Addw, (Sllw X A) (Srlw X B)) => (Rorw X B) if a + b == 32,
+    "rotate-left-at-once": (Or (Sll X Y) (Srl X (Sub | Subw, 0 Y))) => (Rol X Y),
+    "rotate-right-at-once": (Or (Srl X Y) (Sll X (Sub | Subw, 0 Y))) => (Ror X Y),
+    "rotate-word-left-at-once": (Or (Sllw X Y) (Srlw X (Sub | Subw, 0 Y))) => (Rolw X Y),
+    "rotate-word-right-at-once": (Or (Srlw X Y) (Sllw X (Sub | Subw, 0 Y))) => (Rorw X Y),
+    "and-inverse": (And X (Xor Y A)) => (Andn X Y) if a == -1,
+    "or-inverse": (Or X (Xor Y A)) => (Orn X Y) if a == -1,
+    "xor-inverse": (Xor X (Xor Y A)) => (Xnor X Y) if a == -1,
+    "invert-xor": (Xor (Xor X Y) A) => (Xnor X Y) if a == -1,
+    "set-bit": (Or X (Sll A Y)) => (Bset X Y) if a == 1,
+    "invert-bit": (Xor X (Sll A Y)) => (Binv X Y) if a == 1,
+    "clear-bit": (Andn X (Sll A Y)) => (Bclr X Y) if a == 1,
+    "extract-bit": (And (Srl | Sra, X Y) A) => (Bext X Y) if a == 1,
+    "extract-word-bit": (And (Srlw | Sraw, X A) B) => (Bext X A) if b == 1,
+    "scale-unsigned-word": (Sll (AddUw X 0) A) => (SllUw X A),
+    "add-unsigned-word": (Add (AddUw X 0) Y) => (AddUw X Y),
+    "add-halves": (Add (Sll X A) Y) => (Sh1add X Y) if a == 1,
+    "add-words": (Add (Sll X A) Y) => (Sh2add X Y) if a == 2,
+    "add-doublewords": (Add (Sll X A) Y) => (Sh3add X Y) if a == 3,
+    "add-unsigned-halves": (Add (SllUw X A) Y) => (Sh1addUw X Y) if a == 1,
+    "add-unsigned-words": (Add (SllUw X A) Y) => (Sh2addUw X Y) if a == 2,
+    "add-unsigned-doublewords": (Add (SllUw X A) Y) => (Sh3addUw X Y) if a == 3,
     "add-twice": (Add (Add X A) B) => (Add X {a + b}) if fits(a) && fits(b) && fits(a + b),
     "add-negation": (Add X (Sub 0 Y)) => (Sub X Y),
     "narrow-add": (Addw (Add X Y) 0) => (Addw X Y),

@@ -75,6 +75,11 @@ pub fn differences(joint: &JointSymbols, before: &Module, after: &Module) -> Vec
     if after.globals.misaligned_access && !before.globals.misaligned_access {
         doubts.push("only the second file may make misaligned accesses".into());
     }
+    if (before.globals.extensions, before.globals.soft_float_abi)
+        != (after.globals.extensions, after.globals.soft_float_abi)
+    {
+        doubts.push("the two files are for different machines".into());
+    }
     if (before.globals.pic, before.globals.fixed_address)
         != (after.globals.pic, after.globals.fixed_address)
     {

@@ -1,0 +1,3 @@
+/* flags: -Wformat -Werror=format-security */
+#include <stdio.h>
+void say(const char *text) { printf(text); }
