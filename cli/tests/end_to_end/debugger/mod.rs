@@ -92,7 +92,7 @@ fn steps(folder: &Folder) -> Vec<(u32, Values)> {
 /// `VOUCH_TEST_SEEDS` says how many programs are stepped.
 #[test]
 fn gdb_prints_no_wrong_value_and_at_o0_misses_none() {
-    let seeds = std::env::var("VOUCH_TEST_SEEDS").map_or(4, |count| count.parse().unwrap());
+    let seeds = std::env::var("VOUCH_TEST_SEEDS").map_or(8, |count| count.parse().unwrap());
     let mut failures = Vec::new();
     let mut counts = HashMap::<_, [usize; 2]>::new();
     for seed in 0..seeds {
@@ -101,10 +101,19 @@ fn gdb_prints_no_wrong_value_and_at_o0_misses_none() {
         let trace = trace(&folder);
         for level in ["-O0", "-O2"] {
             folder.vouchcc(&[level, "-g", "-static", "a.c"]).exits(0);
-            for (line, shown) in steps(&folder) {
+            for (line, mut shown) in steps(&folder) {
                 let Some(states) = trace.get(&line) else {
                     continue;
                 };
+                // gdb comes back to such a line in the midst of an inlined call, which may have written the globals.
+                let has_call = source
+                    .lines()
+                    .nth(line as usize - 1)
+                    .unwrap()
+                    .contains(" = f");
+                if has_call && level != "-O0" {
+                    shown.retain(|name, _| !program::GLOBALS.contains(&name.as_str()));
+                }
                 let pairs = |state: &'_ Values| {
                     let part =
                         |name, index| shown.get(name).and_then(|it: &Vec<_>| *it.get(index)?);

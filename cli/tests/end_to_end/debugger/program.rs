@@ -54,7 +54,7 @@ pub fn generate(seed: u64) -> String {
     }
     writer.text
         + &format!(
-            "int main(void) {{ f{}(opaque, opaque + 1); return 0; }}\n",
+            "int main(void) {{ f{}(opaque + own, opaque + 1); return 0; }}\n",
             FUNCTIONS - 1
         )
 }

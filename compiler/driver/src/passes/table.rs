@@ -151,7 +151,7 @@ impl Pass {
     pub(crate) fn disturbance(&self) -> Disturbance {
         #[rustfmt::skip]
         let movers = [
-            &IF_CONVERT, &PRE, &WIDEN, &LICM, &INDUCTION, &EXIT_TEST, &REWIND, &SINK, &REGALLOC, &PHI_ELIM, &FRAME,
+            &LOAD_ELIM, &IF_CONVERT, &PRE, &WIDEN, &LICM, &INDUCTION, &EXIT_TEST, &REWIND, &SINK, &REGALLOC, &PHI_ELIM, &FRAME,
             &MERGE_TAILS, &COPY_TAILS,
         ];
         match self {

@@ -44,6 +44,9 @@ pub fn adopt(
         });
     }
     outer.parents.extend(&inner.parents);
+    outer.stale_symbols.extend(&inner.stale_symbols);
+    outer.stale_symbols.sort_unstable();
+    outer.stale_symbols.dedup();
     let mut adopted = FxHashMap::default();
     for &block in blocks {
         for inst in &mut caller.blocks[block].insts {

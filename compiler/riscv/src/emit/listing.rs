@@ -6,6 +6,7 @@ use super::debug::{self, Coverage, Position};
 use super::instruction::{Instruction, Label, Opcode, Relocation, Target};
 use super::unwind::{self, Cfi, CfiWriter};
 use rustc_hash::FxHashMap;
+use vouch_ir::debug::{Bindings, Point};
 use vouch_ir::{
     Anchor, Block, EntityRef, Function, Globals, Helper, IMMEDIATE_RANGE, Inst, Loc, Op, Operand,
     Part, Reg, RvCond, RvLoad, RvOp, StackOp, Symbol,
@@ -176,10 +177,13 @@ impl<'a> Lister<'a> {
                     if debug::emits_code(function, block, position, next)
                         && !debug::is_stray(function, inst)
                     {
-                        let is_displaced = function
-                            .bindings
-                            .as_ref()
-                            .is_some_and(|it| it.points[inst.loc.point].is_displaced);
+                        let is_displaced = |it: &Bindings| {
+                            // What is left of the opening, such as a shrink-wrapped prologue, runs late.
+                            let is_late = inst.loc.point == Point::default()
+                                && self.line.is_some_and(|it| it != (function.loc, true));
+                            is_late || it.points[inst.loc.point].is_displaced
+                        };
+                        let is_displaced = function.bindings.as_deref().is_some_and(is_displaced);
                         self.locate(inst.loc, !is_displaced);
                     }
                 }

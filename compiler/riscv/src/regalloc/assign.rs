@@ -18,7 +18,8 @@ use smallvec::SmallVec;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap};
 use vouch_ir::{
-    AbiLocation, Context, Function, Op, PrimaryMap, Reg, RegSet, SecondaryMap, Var, entity_impl,
+    AbiLocation, Context, Function, Op, PrimaryMap, Reg, RegSet, SecondaryMap, StackOp, Var,
+    entity_impl,
 };
 use vouch_passes::analysis::WeightedCfg;
 
@@ -145,7 +146,10 @@ impl Allocator<'_> {
                 .zip(1..)
             {
                 match inst.op {
-                    Op::Asm(_) | Op::Atomic { .. } | Op::JumpTable => {
+                    Op::Asm(_)
+                    | Op::Atomic { .. }
+                    | Op::JumpTable
+                    | Op::Stack(StackOp::Allocate) => {
                         roles.set(function, inst);
                         let fixed =
                             roles

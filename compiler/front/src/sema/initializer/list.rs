@@ -9,7 +9,7 @@
 //! struct { int a[2]; int b; } s = { 1, 2, 3 };  // 1 enters s.a, and 3 finds it full and leaves
 //! ```
 
-use super::{Subobject, Writes};
+use super::{Choice, Subobject, Writes};
 use crate::ast::{self, Designator};
 use crate::sema::{Checked, Checker, Reported};
 use crate::tree::{ExprId, InitAction, InitItem};
@@ -86,10 +86,17 @@ impl Checker<'_> {
             let mark = self.mark(writes);
             for item in batch.iter() {
                 let first_item = writes.items.len();
+                let first_choice = writes.choices.len();
                 let ranges = self.designate(writes, &mut cursors, &item.designators)?;
                 if self.write_item(writes, &mut cursors, &item.value)? {
                     self.reject_overflow(&writes.items[first_item..], cursors[0], list.span)?;
-                    self.repeat_ranges(writes, &mut cursors, ranges, first_item, list.span)?;
+                    self.repeat_ranges(
+                        writes,
+                        &mut cursors,
+                        ranges,
+                        [first_item, first_choice],
+                        list.span,
+                    )?;
                     length = length.max(cursors[0].index + 1);
                     self.step(&mut cursors);
                 }
@@ -249,13 +256,14 @@ impl Checker<'_> {
             .enumerate()
             .find(|(_, field)| field.name.is_some() || field.bits.is_none())?;
         *index += skipped as u64;
-        if types.record(within.ty)?.is_union
-            && writes
-                .unions
-                .insert((within.offset, within.ty.id), *index)
-                .is_some_and(|before| before != *index)
-        {
-            writes.reset(within.offset, types.size(within.ty));
+        if types.record(within.ty)?.is_union {
+            writes.choose(Choice {
+                offset: within.offset,
+                bytes: types.size(within.ty),
+                ty: within.ty.id,
+                member: *index,
+                is_change: false,
+            });
         }
         Some(Subobject {
             ty: field.ty,
@@ -353,26 +361,43 @@ impl Checker<'_> {
         writes: &mut Writes,
         cursors: &mut CursorStack,
         ranges: Ranges,
-        first_item: usize,
+        [first_item, first_choice]: [usize; 2],
         span: Span,
     ) -> Checked<()> {
+        if ranges.is_empty() {
+            return Ok(());
+        }
+        // Whether a union is wiped on the way to the value depends on what each element had.
+        let mut pattern = writes.items[first_item..].to_vec();
+        for choice in writes.choices[first_choice..]
+            .iter()
+            .filter(|it| it.is_change)
+        {
+            let mut leading = pattern.iter().map_while(|item| match item.action {
+                InitAction::Clear { bytes } => Some((item.offset, bytes)),
+                _ => None,
+            });
+            if let Some(at) = leading.position(|it| it == (choice.offset, choice.bytes)) {
+                pattern.remove(at);
+            }
+        }
         for (depth, more) in ranges.into_iter().rev() {
             let stride = self
                 .types()
                 .element(cursors[depth].within.ty)
                 .map_or(0, |element| self.types().size(element));
             let element = cursors[depth].within.offset + cursors[depth].index * stride;
-            let is_inside = |item: &InitItem| match item.action {
-                InitAction::Clear { bytes } => item.offset >= element && bytes <= stride,
-                _ => true,
-            };
-            let pattern: Vec<_> = writes.items[first_item..]
-                .iter()
-                .copied()
-                .filter(is_inside)
-                .collect();
+            let is_inside = |choice: &&Choice| choice.offset >= element && choice.bytes <= stride;
+            let choices = Vec::from_iter(
+                writes.choices[first_choice..]
+                    .iter()
+                    .filter(is_inside)
+                    .copied(),
+            );
+            let length = pattern.len();
+            let each = length.max(choices.len()) as u64;
             if more
-                .saturating_mul(pattern.len() as u64)
+                .saturating_mul(each)
                 .saturating_add(writes.items.len() as u64)
                 > limits::REPEATED_ITEMS
             {
@@ -385,18 +410,23 @@ impl Checker<'_> {
                 );
             }
             for shift in (1..=more)
-                .take_while(|_| !pattern.is_empty())
+                .take_while(|_| each > 0)
                 .map(|count| count * stride)
             {
-                pattern.iter().for_each(|&item| {
-                    self.record_write(
-                        writes,
-                        InitItem {
-                            offset: item.offset + shift,
-                            ..item
-                        },
-                    )
-                });
+                for &choice in &choices {
+                    writes.choose(Choice {
+                        offset: choice.offset + shift,
+                        ..choice
+                    });
+                }
+                for at in 0..length {
+                    let item = InitItem {
+                        offset: pattern[at].offset + shift,
+                        ..pattern[at]
+                    };
+                    self.record_write(writes, item);
+                    pattern.push(item);
+                }
             }
             cursors[depth].index += more;
             cursors[depth + 1..]

@@ -31,6 +31,17 @@ struct Subobject {
     bits: Option<BitRange>,
 }
 
+/// The choice of a union's member.
+#[derive(Clone, Copy)]
+struct Choice {
+    offset: u64,
+    bytes: u64,
+    ty: TypeId,
+    member: u64,
+    /// It took the place of another.
+    is_change: bool,
+}
+
 #[derive(Default)]
 struct Writes {
     items: Vec<InitItem>,
@@ -40,6 +51,8 @@ struct Writes {
     end: u64,
     /// The member that each union was last given.
     unions: FxHashMap<(u64, TypeId), u64>,
+    /// Each time that one was given a member, for a range to repeat.
+    choices: Vec<Choice>,
     /// They will be evaluated into data, and never run.
     is_static: bool,
 }
@@ -50,6 +63,21 @@ impl Writes {
             is_static,
             ..Writes::default()
         }
+    }
+
+    /// A union loses its contents when it is given another member.
+    fn choose(&mut self, choice: Choice) {
+        let before = self
+            .unions
+            .insert((choice.offset, choice.ty), choice.member);
+        let is_change = before.is_some_and(|before| before != choice.member);
+        if is_change {
+            self.reset(choice.offset, choice.bytes);
+        }
+        self.choices.push(Choice {
+            is_change,
+            ..choice
+        });
     }
 
     /// A new value for an object wipes out all that it had.

@@ -184,7 +184,9 @@ impl Surveyor<'_> {
         let point = inst.loc.point;
         let data = &self.bindings.points[point];
         let is_same_scope = self.open_scopes.first() == Some(&(data.instance, data.scope));
-        if self.open_scopes.is_empty() || !(is_same_scope || is_stray(self.function, inst)) {
+        // A debugger stops where an inlined call begins. Only a backtrace needs a displaced one.
+        let is_guest = is_stray(self.function, inst) || (data.is_displaced && !inst.op.is_call());
+        if self.open_scopes.is_empty() || !(is_same_scope || is_guest) {
             self.open_scopes = self.bindings.enclosing(data.instance, data.scope).collect();
         }
         if data.is_displaced || is_leaving || point == Point::default() {

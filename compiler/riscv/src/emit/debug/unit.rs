@@ -280,8 +280,11 @@ impl<'a> Writer<'a> {
             }
             entries.insert((instance, scope), own);
             self.variables(own, instance, scope);
+            // gdb does not look for a name in the function that this one was inlined into.
+            if bindings.instances[instance].function == scope {
+                self.hide_stale_objects(own, scope, bindings);
+            }
         }
-        self.hide_stale_objects(entry, bindings);
         // The bounds of variable-length arrays lie in this function's frame.
         self.finish_types();
     }
@@ -456,9 +459,8 @@ impl<'a> Writer<'a> {
 
     /// An object at file scope has one location for all code. So within a function where it may lag
     /// behind the source, it is hidden by a namesake that is optimised out.
-    fn hide_stale_objects(&mut self, function: UnitEntryId, bindings: &Bindings) {
+    fn hide_stale_objects(&mut self, function: UnitEntryId, scope: ScopeId, bindings: &Bindings) {
         let info = self.info;
-        let scope = bindings.instances[InstanceId::default()].function;
         let params = info
             .functions
             .get(&scope)

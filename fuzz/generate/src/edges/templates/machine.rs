@@ -64,8 +64,10 @@ pub const ASSEMBLY: &[Group] = &[Group {
         r#"register i64 a __asm__("$(a0|a1|s1|t1)") = x, b __asm__("$(a2|a7|s2)") = y;
         __asm__ volatile("ecall" : "+r"(a) : "r"(b), "r"(c) : "memory");
         return a + y;"#,
-        r#"f32 g;
+        r#"f32 g = f;
+#ifdef __riscv_flen
         __asm__("fmv.s %0, %1" : "=f"(g) : "f"(f));
+#endif
         return g < f;"#,
         r#"*p = x;
         __asm__ volatile("" : "$(+|=)m"(*p));
