@@ -174,6 +174,12 @@ impl<'a> Lister<'a> {
                     self.listing
                         .statements
                         .extend(label_of(first_position + position));
+                    if let Some(host) = (position == 0)
+                        .then(|| debug::host(function, block))
+                        .flatten()
+                    {
+                        self.locate(host.loc, false);
+                    }
                     if debug::emits_code(function, block, position, next)
                         && !debug::is_stray(function, inst)
                     {

@@ -81,12 +81,8 @@ pub fn has_parted(model: &Model, pairing: &Pairing, edge: &Edge) -> bool {
     let state = edge.state();
     let is_named_alike =
         |cell: Cell| cell == Cell::MEMORY || (model.names_are_hints() && !model.widens());
-    let held = FxHashSet::from_iter(state.cells[NEW].iter().map(|pair| pair.1));
-    let differs = |&(cell, term): &(Cell, Term)| match state.get((NEW, cell)) {
-        Some(new) => new != term,
-        // A pass that copies blocks renames their variables.
-        None => !held.contains(&term),
-    };
+    // A pass that copies blocks renames their variables, so one with no namesake may differ too.
+    let differs = |&(cell, term): &(Cell, Term)| state.get((NEW, cell)) != Some(term);
     pairing.is_passing(edge.points())
         || state.cells[OLD]
             .iter()

@@ -59,6 +59,24 @@ pub fn is_stray(function: &Function, inst: &Inst) -> bool {
             && function.bindings.as_deref().is_some_and(is_displaced))
 }
 
+/// Whether it opens no scope. A debugger stops where an inlined call begins, and only a backtrace needs
+/// a displaced one.
+fn is_guest(function: &Function, inst: &Inst) -> bool {
+    let is_displaced = |bindings: &Bindings| bindings.points[inst.loc.point].is_displaced;
+    is_stray(function, inst)
+        || (!inst.op.is_call() && function.bindings.as_deref().is_some_and(is_displaced))
+}
+
+/// The instruction with which the guests that open a block are counted. The code before them may be
+/// of any other place.
+pub fn host(function: &Function, block: Block) -> Option<&Inst> {
+    let (first, rest) = function.blocks[block].insts.split_first()?;
+    let has_guests = block != function.entry() && is_guest(function, first);
+    rest.iter()
+        .take_while(|_| has_guests)
+        .find(|inst| !is_guest(function, inst))
+}
+
 impl Coverage {
     pub(in crate::emit) fn of(function: &Function) -> Coverage {
         let coverage = Coverage {
@@ -163,6 +181,10 @@ impl Surveyor<'_> {
             let next = function.layout.get(index + 1).copied();
             let mut state = states[block].take().unwrap_or_default();
             let mut is_leaving = false;
+            if let Some(host) = host(function, block) {
+                let data = &bindings.points[host.loc.point];
+                self.open_scopes = bindings.enclosing(data.instance, data.scope).collect();
+            }
             for (index, inst) in function.blocks[block].insts.iter().enumerate() {
                 tracker.read(&mut state, inst);
                 if emits_code(function, block, index, next) {
@@ -184,9 +206,7 @@ impl Surveyor<'_> {
         let point = inst.loc.point;
         let data = &self.bindings.points[point];
         let is_same_scope = self.open_scopes.first() == Some(&(data.instance, data.scope));
-        // A debugger stops where an inlined call begins. Only a backtrace needs a displaced one.
-        let is_guest = is_stray(self.function, inst) || (data.is_displaced && !inst.op.is_call());
-        if self.open_scopes.is_empty() || !(is_same_scope || is_guest) {
+        if self.open_scopes.is_empty() || !(is_same_scope || is_guest(self.function, inst)) {
             self.open_scopes = self.bindings.enclosing(data.instance, data.scope).collect();
         }
         if data.is_displaced || is_leaving || point == Point::default() {

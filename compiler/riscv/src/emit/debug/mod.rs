@@ -14,7 +14,7 @@ mod types;
 mod unit;
 
 pub use coverage::Coverage;
-pub(super) use coverage::{Position, emits_code, is_stray};
+pub(super) use coverage::{Position, emits_code, host, is_stray};
 pub(super) use unit::write;
 
 use gimli::write::{EndianVec, LineProgram, LineString, RelocateWriter, Relocation};
