@@ -70,11 +70,11 @@ fn is_guest(function: &Function, inst: &Inst) -> bool {
 /// The instruction with which the guests that open a block are counted. The code before them may be
 /// of any other place.
 pub fn host(function: &Function, block: Block) -> Option<&Inst> {
-    let (first, rest) = function.blocks[block].insts.split_first()?;
-    let has_guests = block != function.entry() && is_guest(function, first);
-    rest.iter()
-        .take_while(|_| has_guests)
-        .find(|inst| !is_guest(function, inst))
+    let insts = &function.blocks[block].insts;
+    if block == function.entry() || !is_guest(function, &insts[0]) {
+        return None;
+    }
+    insts.iter().find(|inst| !is_guest(function, inst))
 }
 
 impl Coverage {
@@ -184,6 +184,14 @@ impl Surveyor<'_> {
             if let Some(host) = host(function, block) {
                 let data = &bindings.points[host.loc.point];
                 self.open_scopes = bindings.enclosing(data.instance, data.scope).collect();
+            } else if function.blocks[block]
+                .insts
+                .iter()
+                .all(|inst| is_guest(function, inst))
+            {
+                // With no host they are in the function itself.
+                self.open_scopes
+                    .drain(..self.open_scopes.len().saturating_sub(1));
             }
             for (index, inst) in function.blocks[block].insts.iter().enumerate() {
                 tracker.read(&mut state, inst);
