@@ -5,7 +5,7 @@
 //! x >> 24 | (x >> 8 & 0xff00) | (x << 8 & 0xff0000) | x << 24    =>    swapbytes x
 //! ```
 //!
-//! An expression of one value is worked out as a [`BitSum`] of that value, and compared with the
+//! An expression of one value is worked out as a `BitSum` of that value, and compared with the
 //! sums that those operations are. Every variable keeps its value, so the witness is empty.
 
 mod sum;
