@@ -34,6 +34,7 @@ fn summary(witness: &Witness) -> String {
         ("claims", witness.claims.len()),
         ("entered", witness.entered.len()),
         ("overlays", witness.overlays.len()),
+        ("canaries", witness.adds_canary.into()),
     ];
     let present = counts.iter().filter(|(_, count)| *count > 0);
     let parts: Vec<String> = present

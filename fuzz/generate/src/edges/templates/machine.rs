@@ -157,8 +157,12 @@ pub const PRESSURE: &[Group] = &[
             $(|while (c--)) if (setjmp(p)) { $spill return t; } else $(t = p[1]|*p = x);
             $spill
             return y;",
-            "$(setjmp(p);|while (c--)|) p[1] = *p + setjmp(p);
+            // ISO C has no `setjmp` inside a sum. It takes a callee-saved register, and LP64 has none for floats.
+            "
+#if defined __riscv_float_abi_double || !defined __riscv_flen
+            $(setjmp(p);|while (c--)|) p[1] = *p + setjmp(p);
             $(|*p = next() + setjmp(p);)
+#endif
             effect();
             return x;",
         ],
