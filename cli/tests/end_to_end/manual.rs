@@ -302,6 +302,9 @@ fn the_slow_commands_run_and_the_git_install_works() {
                 .env("PATH", path),
         )
     };
+    // Cargo may take a crate that it built from an earlier commit for this one's.
+    std::fs::create_dir_all(&builds).unwrap();
+    run("find \"$CARGO_TARGET_DIR\" -path '*/.fingerprint/vouch*' -delete").exits(0);
     run("cargo install --locked --git \"file://$PWD\" vouch")
         .exits(101)
         .complains("vouch needs Z3")
